@@ -24,9 +24,9 @@ HARNESS_LIBS = $(call package_libs,$(HARNESS_PACKAGES)) $(CORE_LIBS)
 WORKLOAD_LIBS = $(call package_libs,numa) -lm -pthread
 
 # The harness sees only the core's public headers, and the workloads see none of the core.
-CORE_INCLUDES := -Icore/include -Icore -DLM_VERSION='"$(VERSION)"' $(PACKAGE_INCLUDES)
-HARNESS_INCLUDES := -Icore/include -Iharness $(PACKAGE_INCLUDES)
-WORKLOAD_INCLUDES := -Iworkloads
+CORE_INCLUDES := -Iinclude -Icore/include -Icore -DLM_VERSION='"$(VERSION)"' $(PACKAGE_INCLUDES)
+HARNESS_INCLUDES := -Iinclude -Icore/include -Iharness $(PACKAGE_INCLUDES)
+WORKLOAD_INCLUDES := -Iinclude -Iworkloads
 
 CORE_SOURCES := $(filter-out core/tests/% core/examples/%,$(wildcard core/*/*.c))
 HARNESS_SOURCES := $(filter-out harness/tests/%,$(wildcard harness/*/*.c harness/*/*/*.c))
@@ -43,7 +43,7 @@ SHARED_LIBRARY := $(BUILD)/liblinesman.so.$(SOVERSION)
 WORKLOADS := $(patsubst workloads/%.c,$(BUILD)/workloads/%,$(WORKLOAD_SOURCES))
 DATA := $(patsubst suites/%,$(BUILD)/share/suites/%,$(wildcard suites/*.yaml)) \
 	$(patsubst harness/output/%,$(BUILD)/share/%,$(wildcard harness/output/templates/*)) \
-	$(patsubst harness/bench/%,$(BUILD)/share/%,$(wildcard harness/bench/cases/*))
+	$(patsubst harness/commands/bench/%,$(BUILD)/share/%,$(wildcard harness/commands/bench/cases/*))
 
 # V=1 shows whole commands, and -s nothing.
 SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
@@ -57,7 +57,7 @@ PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc
 .SECONDARY:
 
 all: $(PROGRAM) $(SHARED_LIBRARY) $(WORKLOADS) $(DATA)
-	@:
+	@rm -f $(LEFTOVERS)
 
 check-hw:
 	@ci/install-deps build
@@ -70,6 +70,24 @@ check-vm:
 clean:
 	rm -rf $(BUILD)
 
+# $(call remember,NAME,TEXT) is a file that changes whenever TEXT does. What is made with TEXT
+# depends on it, since make knows only of files and their times.
+same = $(and $(findstring <$(1)>,<$(2)>),$(findstring <$(2)>,<$(1)>))
+remember = $(BUILD)/settings/$(1)$(if $(call same,$(file <$(BUILD)/settings/$(1)),$(strip $(2))),, \
+	$(shell mkdir -p $(BUILD)/settings)$(file >$(BUILD)/settings/$(1),$(strip $(2))))
+
+COMPILER_SETTINGS := $(call remember,compiler,$(CC) $(CXX) $(LANGUAGE) $(WARNINGS) \
+	$(PACKAGE_INCLUDES) $(CPPFLAGS) $(CFLAGS) $(INSTRUMENT))
+LINKER_SETTINGS := $(call remember,linker,$(AR) $(LDFLAGS) \
+	$(sort $(shell find core harness workloads -name '*.c')))
+$(BUILD)/objects/core/base/version.o: $(call remember,version,$(VERSION))
+
+# Whatever the program finds in these folders it runs, so what no longer has a source must go.
+LEFTOVERS := $(filter-out $(DATA) $(WORKLOADS),$(wildcard $(BUILD)/share/*/* $(BUILD)/workloads/*))
+
+# `make clean all` removes these after they were written.
+$(BUILD)/settings/%: ;
+
 $(BUILD)/dependencies-found:
 	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' ci/install-deps --check
 	@mkdir -p $(@D) && touch $@
@@ -78,20 +96,20 @@ $(BUILD)/objects/core/%.o: PART_FLAGS = $(CORE_INCLUDES) -fPIC -fvisibility=hidd
 	-fno-semantic-interposition
 $(BUILD)/objects/harness/%.o: PART_FLAGS = $(HARNESS_INCLUDES)
 
-$(BUILD)/objects/%.o: %.c | $(BUILD)/dependencies-found
+$(BUILD)/objects/%.o: %.c $(COMPILER_SETTINGS) | $(BUILD)/dependencies-found
 	$(call step,CC) $(CC) $(LANGUAGE) $(WARNINGS) $(PART_FLAGS) $(CPPFLAGS) $(CFLAGS) \
 		$(INSTRUMENT) -MMD -MP -c $< -o $@
 
 # A workload's known answer depends on the code it runs: always optimised, never instrumented,
 # and with the debug information from which its objects are named.
-$(BUILD)/objects/workloads/%.o: workloads/%.c | $(BUILD)/dependencies-found
+$(BUILD)/objects/workloads/%.o: workloads/%.c $(COMPILER_SETTINGS) | $(BUILD)/dependencies-found
 	$(call step,CC) $(CC) $(LANGUAGE) $(WARNINGS) $(WORKLOAD_INCLUDES) $(CPPFLAGS) $(CFLAGS) \
 		-O2 -g -MMD -MP -c $< -o $@
 
-$(STATIC_LIBRARY): $(CORE_OBJECTS)
-	$(call step,AR) rm -f $@; $(AR) rcs $@ $^
+$(STATIC_LIBRARY): $(CORE_OBJECTS) $(LINKER_SETTINGS)
+	$(call step,AR) rm -f $@; $(AR) rcs $@ $(filter %.o,$^)
 
-$(SHARED_LIBRARY): $(CORE_OBJECTS) core/liblinesman.map
+$(SHARED_LIBRARY): $(CORE_OBJECTS) core/liblinesman.map $(LINKER_SETTINGS)
 	$(call step,LINK) $(CC) $(CFLAGS) $(INSTRUMENT) $(LDFLAGS) -shared -Wl,-soname,$(@F) \
 		-Wl,--version-script=core/liblinesman.map -o $@ $(CORE_OBJECTS) $(CORE_LIBS)
 
@@ -99,8 +117,8 @@ $(PROGRAM): $(HARNESS_OBJECTS) $(STATIC_LIBRARY)
 	$(call step,LINK) $(CC) $(CFLAGS) $(INSTRUMENT) $(LDFLAGS) -o $@ $^ -Wl,--as-needed \
 		$(HARNESS_LIBS)
 
-$(BUILD)/objects/workloads/support.a: $(call objects,$(WORKLOAD_SUPPORT_SOURCES))
-	$(call step,AR) rm -f $@; $(AR) rcs $@ $^
+$(BUILD)/objects/workloads/support.a: $(call objects,$(WORKLOAD_SUPPORT_SOURCES)) $(LINKER_SETTINGS)
+	$(call step,AR) rm -f $@; $(AR) rcs $@ $(filter %.o,$^)
 
 # Binding at load keeps the dynamic linker's page faults and instructions out of counted regions.
 $(BUILD)/workloads/%: $(BUILD)/objects/workloads/%.o $(BUILD)/objects/workloads/support.a
@@ -115,7 +133,7 @@ $(BUILD)/share/suites/%: suites/%
 	$(call step,COPY) cp $< $@
 $(BUILD)/share/templates/%: harness/output/templates/%
 	$(call step,COPY) cp $< $@
-$(BUILD)/share/cases/%: harness/bench/cases/%
+$(BUILD)/share/cases/%: harness/commands/bench/cases/%
 	$(call step,COPY) cp $< $@
 
 include $(sort $(wildcard mk/*.mk))

@@ -10,7 +10,7 @@ bench: bench-build
 	$(PROGRAM) bench --out results/latest $(ARGS)
 
 bench-trial: bench-build
-	harness/bench/trial $(PROGRAM) $(ARGS)
+	harness/commands/bench/trial $(PROGRAM) $(ARGS)
 
 # Makes the last `make bench` the reference run, and puts its tables in the manual. The kernel's
 # command line is left out: it can name things that are private to a host.

@@ -4,7 +4,7 @@
 GENERATOR_OBJECTS := $(patsubst core/tests/support/%.c,$(BUILD)/objects/generator/%.o, \
 	$(wildcard core/tests/support/generator*.c))
 
-$(BUILD)/objects/generator/%.o: core/tests/support/%.c | $(BUILD)/dependencies-found
+$(BUILD)/objects/generator/%.o: core/tests/support/%.c $(COMPILER_SETTINGS) | $(BUILD)/dependencies-found
 	$(call step,CC) $(CC) $(LANGUAGE) $(WARNINGS) -Icore/tests $(CPPFLAGS) $(CFLAGS) -O2 \
 		-MMD -MP -c $< -o $@
 

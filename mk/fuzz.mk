@@ -50,7 +50,7 @@ fuzz-run-%: fuzz-build
 link_fuzzer = $(call step,LINK) $(CC) $(CFLAGS) $(INSTRUMENT) -fsanitize=fuzzer $(LDFLAGS) -o $@ \
 	$(filter %.o,$^) $(filter %.a,$^)
 
-# Suggesting a name compares it with every other, which tells a fuzzer nothing and took most of a run.
+# Suggesting a name compares it with every other, which is slow and tells a fuzzer nothing.
 $(BUILD)/objects/core/base/text.o: override INSTRUMENT := \
 	$(filter-out -fsanitize=fuzzer-no-link,$(INSTRUMENT))
 

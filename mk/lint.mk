@@ -1,7 +1,7 @@
 # clang-format and clang-tidy on every C file, and shellcheck on every script.
 # FILES='a.c b.h' limits `make lint` and `make format` to those.
 
-ALL_CODE = $(shell find core harness workloads -name '*.[ch]' -o -name '*.cc')
+ALL_CODE = $(shell find core harness include workloads -name '*.[ch]' -o -name '*.cc')
 ALL_SCRIPTS = $(shell grep -rlE '^\#!.*(bash|/sh)' .ci ci core harness)
 FILES ?= $(ALL_CODE)
 
@@ -24,6 +24,7 @@ $(BUILD)/lint/%.c.ok: %.c .clang-tidy
 lint:
 	@ci/install-deps build test lint
 	@clang-format --dry-run --Werror $(FILES)
+	@ci/check-layers
 	@shellcheck --external-sources $(ALL_SCRIPTS)
 	@$(MAKE) $(PARALLEL) -k -s $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(FILES)))
 

@@ -33,9 +33,9 @@ $(BUILD)/tests/harness: $(call objects,$(HARNESS_TEST_SOURCES) $(TEST_SUPPORT_SO
 PROGRAM_FLAGS = -O2 -g
 vpath %.c core/tests/programs harness/tests/programs
 vpath %.cc core/tests/programs harness/tests/programs
-$(BUILD)/tests/programs/%: %.c
+$(BUILD)/tests/programs/%: %.c $(COMPILER_SETTINGS)
 	$(call step,CC) $(CC) $(LANGUAGE) $(WARNINGS) -o $@ $< $(PROGRAM_FLAGS)
-$(BUILD)/tests/programs/%: %.cc
+$(BUILD)/tests/programs/%: %.cc $(COMPILER_SETTINGS)
 	$(call step,CXX) $(CXX) -std=gnu++17 -Wall -Wextra -pthread -o $@ $< $(PROGRAM_FLAGS)
 
 .PHONY: test test-build test-core test-harness test-sanitized coverage

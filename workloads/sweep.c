@@ -7,8 +7,8 @@
  * Where a quantity has two ways of coming about, only an event that counts the thing itself follows
  * both. Simpler quantities come first: a load that misses is still a load.
  */
+#include "known_loops.h"
 #include "support/arguments.h"
-#include "support/loops.h"
 #include "support/memory.h"
 #include "support/threads.h"
 #include "support/truth.h"

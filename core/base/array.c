@@ -1,6 +1,6 @@
 #include "base/array.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <string.h>
 

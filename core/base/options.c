@@ -1,6 +1,6 @@
 #include "base/options.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "base/language.h"
+#include "language.h"
 
 #include <linesman/base.h>
 

@@ -1,7 +1,7 @@
 #include "base/table.h"
 
 #include "base/array.h"
-#include "base/language.h"
+#include "language.h"
 
 #include <string.h>
 

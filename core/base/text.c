@@ -1,5 +1,5 @@
 /* Names are bytes from anywhere: making them printable, and finding the nearest one. */
-#include "base/language.h"
+#include "language.h"
 
 #include <linesman/base.h>
 

@@ -1,6 +1,7 @@
 /* The life of an aggregate, fed by hand or from a file. */
 #include "c2c/aggregate.h"
 
+#include "base/error.h"
 #include "base/options.h"
 #include "c2c/publish.h"
 
@@ -8,9 +9,9 @@
 
 #include <string.h>
 
-LM_DEFINE_AUTO(lm_c2c);
-LM_DEFINE_AUTO(lm_reader);
-LM_DEFINE_AUTO(lm_spe_decoder);
+DEFINE_AUTO(lm_c2c);
+DEFINE_AUTO(lm_reader);
+DEFINE_AUTO(lm_spe_decoder);
 
 #define ALL_COALESCING \
 	(LM_C2C_BY_PID | LM_C2C_BY_TID | LM_C2C_BY_IADDR | LM_C2C_BY_DSO | LM_C2C_BY_OFFSET)
@@ -48,7 +49,7 @@ static int take_options(struct lm_c2c *c2c, const struct lm_c2c_options *theirs,
 int lm_c2c_new(const struct lm_context *context, const struct lm_recording *recording,
 	       const struct lm_c2c_options *options, struct lm_c2c **c2c, struct lm_error *err)
 {
-	LM_AUTO(lm_c2c) *made = calloc(1, sizeof(*made));
+	AUTO(lm_c2c) *made = calloc(1, sizeof(*made));
 	int result;
 
 	if (!made)
@@ -64,7 +65,7 @@ int lm_c2c_new(const struct lm_context *context, const struct lm_recording *reco
 	made->first_time = UINT64_MAX;
 	result = take_options(made, options, err) ?: lm_c2c_reset_resolver(made, err);
 	if (!result)
-		*c2c = LM_TAKE(made);
+		*c2c = TAKE(made);
 	return result;
 }
 
@@ -102,7 +103,7 @@ static int count_log(struct lm_c2c *c2c)
 		    (line && lm_c2c_count_detail(c2c, &c2c->log[i], line)))
 			return -ENOMEM;
 	}
-	free(LM_TAKE(c2c->log));
+	free(TAKE(c2c->log));
 	return 0;
 }
 
@@ -136,7 +137,7 @@ typedef int record_handler(void *c2c, const struct lm_record *record, struct lm_
 static int read_through(struct lm_c2c *c2c, record_handler *screen, record_handler *deliver,
 			struct lm_error *err)
 {
-	LM_AUTO(lm_spe_decoder) *decoder = NULL;
+	AUTO(lm_spe_decoder) *decoder = NULL;
 	struct lm_sink sink = { deliver, c2c };
 
 	if (!lm_spe_is_recorded(c2c->recording))
@@ -188,15 +189,15 @@ int lm_c2c_read_file(const struct lm_context *context, const char *path,
 		     const struct lm_c2c_options *options, struct lm_c2c **c2c,
 		     struct lm_error *err)
 {
-	LM_AUTO(lm_reader) *reader = NULL;
-	LM_AUTO(lm_c2c) *made = NULL;
+	AUTO(lm_reader) *reader = NULL;
+	AUTO(lm_c2c) *made = NULL;
 	int result =
 		lm_reader_open(context, path, NULL, &reader, err)
 			?: lm_c2c_new(context, lm_reader_recording(reader), options, &made, err);
 
 	if (result)
 		return result;
-	made->reader = LM_TAKE(reader);
+	made->reader = TAKE(reader);
 	if (lm_reader_can_rewind(made->reader))
 		result = read_twice(made, err);
 	else
@@ -209,6 +210,6 @@ int lm_c2c_read_file(const struct lm_context *context, const char *path,
 			       "`linesman c2c record -- COMMAND`",
 			       path);
 	made->totals.truncated = lm_reader_summary(made->reader)->truncated;
-	*c2c = LM_TAKE(made);
+	*c2c = TAKE(made);
 	return 0;
 }

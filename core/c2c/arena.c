@@ -1,6 +1,6 @@
 #include "c2c/arena.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <stdalign.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "c2c/classify.h"
 
-#include "base/language.h"
+#include "language.h"
 
 /* Level numbers that are newer than the oldest headers we build against. */
 enum {

@@ -1,6 +1,6 @@
 #include "c2c/line_key.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <string.h>
 

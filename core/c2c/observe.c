@@ -1,5 +1,6 @@
 /* From records to observations, for each of the two passes. */
 #include "base/array.h"
+#include "base/error.h"
 #include "c2c/locate.h"
 
 struct thread_name {
@@ -18,7 +19,7 @@ int lm_c2c_reset_resolver(struct lm_c2c *c2c, struct lm_error *err)
 	LM_OPTIONS(lm_resolver_options, options, .recording = c2c->recording,
 		   .symfs = c2c->options.symfs, .vmlinux = c2c->options.vmlinux);
 
-	lm_resolver_free(LM_TAKE(c2c->resolver));
+	lm_resolver_free(TAKE(c2c->resolver));
 	lm_key_maker_forget_mappings(&c2c->keys);
 	lm_table_release(&c2c->thread_names);
 	c2c->thread_names = LM_TABLE(int64_t, struct thread_name);

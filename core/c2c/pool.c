@@ -1,6 +1,6 @@
 #include "c2c/pool.h"
 
-#include "base/language.h"
+#include "language.h"
 
 struct known_map {
 	uint64_t hash; /* of its CPUs; or the next free number, where another set has that */

@@ -83,7 +83,7 @@ static int node_of(const struct lm_c2c *c2c, int cpu)
 static const struct lm_cpu_map *cpus_of(struct lm_c2c *c2c, const struct lm_row *row,
 					const int *node)
 {
-	LM_AUTOFREE struct lm_cpu *cpus = malloc((row->cpus.count + 1) * sizeof(*cpus));
+	AUTOFREE struct lm_cpu *cpus = malloc((row->cpus.count + 1) * sizeof(*cpus));
 	size_t count = 0;
 
 	if (!cpus)
@@ -276,8 +276,8 @@ static bool is_superseded(const struct lm_c2c *c2c, const struct lm_line_detail 
 int lm_c2c_publish_accesses(struct lm_c2c *c2c, struct lm_line_detail *detail)
 {
 	const struct lm_c2c_access **list = lm_c2c_allocate(c2c, detail->row_count, sizeof(*list));
-	LM_AUTOFREE const struct lm_row **rows = calloc(detail->row_count + 1, sizeof(*rows));
-	LM_AUTOFREE const struct lm_field **fields = calloc(detail->row_count + 1, sizeof(*fields));
+	AUTOFREE const struct lm_row **rows = calloc(detail->row_count + 1, sizeof(*rows));
+	AUTOFREE const struct lm_field **fields = calloc(detail->row_count + 1, sizeof(*fields));
 	AUTO_TALLY known = { 0 };
 	size_t count = 0;
 

@@ -1,6 +1,6 @@
 #include "c2c/relay.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <pthread.h>
 #include <sched.h>

@@ -2,7 +2,7 @@
 #include "c2c/sharing_window.h"
 
 #include "base/array.h"
-#include "base/language.h"
+#include "language.h"
 
 #include <string.h>
 
@@ -336,7 +336,7 @@ int lm_judge_finish(struct lm_judge *judge, struct lm_judgement *judgement)
 		return 0;
 	judgement->verdict =
 		lm_verdict_by_weight(judgement->contended_cost ? judge->cost : judge->conflicts);
-	lm_sort(judge->parties, judge->party_count, sizeof(*judge->parties), compare_parties);
+	sort_array(judge->parties, judge->party_count, sizeof(*judge->parties), compare_parties);
 	judgement->parties = judge->parties;
 	judgement->party_count = judge->party_count;
 	judgement->windows = judge->windows;

@@ -5,7 +5,7 @@
  */
 #include "c2c/sharing_window.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <math.h>
 
@@ -248,7 +248,7 @@ int lm_window_classify(struct lm_window *window, const struct lm_pair *pairs,
 		       enum lm_verdict *verdict)
 {
 	size_t count = window->party_count;
-	LM_AUTOFREE struct footprint *footprints = calloc(count, sizeof(*footprints));
+	AUTOFREE struct footprint *footprints = calloc(count, sizeof(*footprints));
 	uint64_t weights[LM_VERDICT_COUNT] = { 0 };
 
 	if (!footprints)

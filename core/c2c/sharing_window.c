@@ -5,7 +5,7 @@
  */
 #include "c2c/sharing_window.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #define MILLISECOND 1000000ULL
 
@@ -218,8 +218,8 @@ static void unmark_set_up(struct lm_window *window)
 
 int lm_window_rule(struct lm_window *window, struct lm_ruling *ruling)
 {
-	LM_AUTOFREE struct lm_pair *pairs = NULL;
-	LM_AUTOFREE double *scratch = NULL;
+	AUTOFREE struct lm_pair *pairs = NULL;
+	AUTOFREE double *scratch = NULL;
 	struct search search = { .window = window, .ruling = ruling };
 
 	*ruling = (struct lm_ruling){ .verdict = LM_VERDICT_UNCONTENDED };

@@ -2,10 +2,10 @@
 #ifndef LM_C2C_STATS_H
 #define LM_C2C_STATS_H
 
-#include "base/language.h"
 #include "c2c/classify.h"
 #include "c2c/memo.h"
 #include "c2c/tally.h"
+#include "language.h"
 
 #define LM_CLASS_CACHE_BITS 10
 

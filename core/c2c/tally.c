@@ -1,6 +1,6 @@
 #include "c2c/tally.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <string.h>
 

@@ -1,15 +1,16 @@
 /* The kinds of capability, and one machine's set of them. */
 #include "base/array.h"
-#include "base/language.h"
+#include "base/error.h"
 #include "base/options.h"
 #include "capability/survey.h"
+#include "language.h"
 
 #include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
-LM_DEFINE_AUTO(lm_capabilities);
+DEFINE_AUTO(lm_capabilities);
 
 struct lm_capabilities {
 	struct survey survey; /* has no context when the machine is another */
@@ -125,7 +126,7 @@ int lm_capabilities_open(const struct lm_context *context,
 			 const struct lm_capabilities_options *options,
 			 struct lm_capabilities **capabilities, struct lm_error *err)
 {
-	LM_AUTO(lm_capabilities) *set = NULL;
+	AUTO(lm_capabilities) *set = NULL;
 	struct lm_capabilities_options ours;
 	struct survey *survey;
 	int ret = lm_options_copy(&ours, sizeof(ours), options, err);
@@ -145,7 +146,7 @@ int lm_capabilities_open(const struct lm_context *context,
 	if (!ret)
 		ret = lm_pmu_list_load(context, &survey->pmus, err);
 	if (!ret)
-		*capabilities = LM_TAKE(set);
+		*capabilities = TAKE(set);
 	return ret;
 }
 
@@ -178,8 +179,8 @@ int lm_capabilities_set(struct lm_capabilities *capabilities,
 {
 	const char *detail = capability->detail ?: "", *remedy = capability->remedy ?: "";
 	struct lm_capability **slot = find_known(capabilities, capability->name);
-	LM_AUTOFREE struct lm_capability *copy = malloc(sizeof(*copy) + strlen(capability->name) +
-							strlen(detail) + strlen(remedy) + 3);
+	AUTOFREE struct lm_capability *copy = malloc(sizeof(*copy) + strlen(capability->name) +
+						     strlen(detail) + strlen(remedy) + 3);
 	char *text;
 
 	if (copy && !slot)
@@ -193,7 +194,7 @@ int lm_capabilities_set(struct lm_capabilities *capabilities,
 	copy->remedy = text = stpcpy(text, detail) + 1;
 	stpcpy(text, remedy);
 	free(*slot);
-	*slot = LM_TAKE(copy);
+	*slot = TAKE(copy);
 	return 0;
 }
 

@@ -1,6 +1,6 @@
 /* Capabilities that the kernel's build and this process's rights decide. */
-#include "base/language.h"
 #include "capability/survey.h"
+#include "language.h"
 #include "machine/status.h"
 
 #include <linesman/event.h>
@@ -13,7 +13,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-LM_DEFINE_AUTO(lm_tracefs);
+DEFINE_AUTO(lm_tracefs);
 
 #define PARANOID_FILE "/proc/sys/kernel/perf_event_paranoid"
 
@@ -79,8 +79,8 @@ static void probe_kernel_profiling(const struct survey *survey, struct finding *
  */
 static bool holds_capability(const struct survey *survey, unsigned int capability)
 {
-	LM_AUTOFREE char *effective = lm_own_status_field(survey->context, "CapEff");
-	LM_AUTOFREE char *map = NULL;
+	AUTOFREE char *effective = lm_own_status_field(survey->context, "CapEff");
+	AUTOFREE char *map = NULL;
 
 	if (lm_context_read(survey->context, &map, NULL, "/proc/self/uid_map") == 0 &&
 	    !strstr(map, "4294967295"))
@@ -159,7 +159,7 @@ static void probe_timer_source(const struct survey *survey, struct finding *find
 
 static void probe_tracepoints(const struct survey *survey, struct finding *finding)
 {
-	LM_AUTO(lm_tracefs) *tracefs = NULL;
+	AUTO(lm_tracefs) *tracefs = NULL;
 	struct lm_error err;
 	uint64_t id;
 
@@ -229,7 +229,7 @@ static void probe_kallsyms(const struct survey *survey, struct finding *finding)
 
 static void probe_modules(const struct survey *survey, struct finding *finding)
 {
-	LM_AUTOFREE char *modules = NULL;
+	AUTOFREE char *modules = NULL;
 
 	if (lm_context_read(survey->context, &modules, NULL, "/proc/modules"))
 		lm_finding_set(finding, 0,

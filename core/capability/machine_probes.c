@@ -1,13 +1,13 @@
 /* Capabilities that the topology and the processor's identity decide. */
-#include "base/language.h"
 #include "capability/survey.h"
+#include "language.h"
 #include "machine/status.h"
 
 #include <string.h>
 #include <sys/utsname.h>
 
-LM_DEFINE_AUTO(lm_cpu_map);
-LM_DEFINE_AUTO(lm_topology);
+DEFINE_AUTO(lm_cpu_map);
+DEFINE_AUTO(lm_topology);
 
 #define MORE_CPUS "allow more CPUs (taskset, cpuset, --cpus) or use a larger machine"
 #define MORE_NODES "use a machine with more nodes, or a guest that has them"
@@ -52,8 +52,8 @@ static void probe_cores(const struct survey *survey, struct finding *finding)
 /* The nodes from which the cpuset lets us take memory, and if @with_cpus, on which we may run. */
 static size_t count_nodes(const struct survey *survey, bool with_cpus)
 {
-	LM_AUTOFREE char *list = lm_own_status_field(survey->context, "Mems_allowed_list");
-	LM_AUTO(lm_cpu_map) *allowed = NULL; /* of nodes: the syntax is the same */
+	AUTOFREE char *list = lm_own_status_field(survey->context, "Mems_allowed_list");
+	AUTO(lm_cpu_map) *allowed = NULL; /* of nodes: the syntax is the same */
 	const struct lm_node *node;
 	size_t count = 0;
 
@@ -90,7 +90,7 @@ static void probe_memory_nodes(const struct survey *survey, struct finding *find
 
 static void probe_cache_domains(const struct survey *survey, struct finding *finding)
 {
-	LM_AUTO(lm_topology) *topology = NULL;
+	AUTO(lm_topology) *topology = NULL;
 	const struct lm_cache *cache;
 	unsigned int last_level = 0;
 	size_t count = 0;
@@ -174,7 +174,7 @@ static void probe_flag(const struct survey *survey, struct finding *finding)
 
 static void probe_kernel(const struct survey *survey, struct finding *finding)
 {
-	LM_AUTOFREE char *stated = NULL;
+	AUTOFREE char *stated = NULL;
 	struct utsname system = { 0 };
 	const char *release = system.release;
 

@@ -1,6 +1,6 @@
 /* The little language of needs: terms joined by `or`. */
-#include "base/language.h"
 #include "capability/survey.h"
+#include "language.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* Capabilities that the CPU's performance monitoring unit decides. */
-#include "base/language.h"
 #include "capability/survey.h"
+#include "language.h"
 
 #include <linesman/event.h>
 #include <linesman/sample.h>
@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
-LM_DEFINE_AUTO(lm_event_list);
-LM_DEFINE_AUTO(lm_memory_source);
+DEFINE_AUTO(lm_event_list);
+DEFINE_AUTO(lm_memory_source);
 
 static struct lm_pmu *first_core_pmu(const struct survey *survey)
 {
@@ -69,7 +69,7 @@ static bool is_advertised(const struct survey *survey, const char *event)
 
 static void probe_event(const struct survey *survey, struct finding *finding)
 {
-	LM_AUTO(lm_event_list) *events = NULL;
+	AUTO(lm_event_list) *events = NULL;
 	const struct lm_event *event = NULL;
 	bool served = false;
 	struct lm_error err;
@@ -131,7 +131,7 @@ static void probe_rdpmc(const struct survey *survey, struct finding *finding)
 /* The machine's source if this user may use it; else NULL, with @finding saying why. */
 static struct lm_memory_source *usable_source(const struct survey *survey, struct finding *finding)
 {
-	LM_AUTO(lm_memory_source) *source = NULL;
+	AUTO(lm_memory_source) *source = NULL;
 	struct lm_pmu *ibs = lm_pmu_list_find(survey->pmus, "ibs_op");
 	struct lm_error err;
 
@@ -146,12 +146,12 @@ static struct lm_memory_source *usable_source(const struct survey *survey, struc
 	if (source->kind == LM_MEMORY_IBS && ibs && !lm_pmu_format(ibs, "swfilt") &&
 	    !lm_finding_rests_on(survey, finding, "kernel-profiling"))
 		return NULL;
-	return LM_TAKE(source);
+	return TAKE(source);
 }
 
 static void probe_memory_sampling(const struct survey *survey, struct finding *finding)
 {
-	LM_AUTO(lm_memory_source) *source = usable_source(survey, finding);
+	AUTO(lm_memory_source) *source = usable_source(survey, finding);
 
 	if (source)
 		lm_finding_set(finding, 1, "through %s", source->name);
@@ -159,7 +159,7 @@ static void probe_memory_sampling(const struct survey *survey, struct finding *f
 
 static void probe_memory_stores(const struct survey *survey, struct finding *finding)
 {
-	LM_AUTO(lm_memory_source) *source = usable_source(survey, finding);
+	AUTO(lm_memory_source) *source = usable_source(survey, finding);
 
 	if (source)
 		lm_finding_set(finding, source->stores, "%s samples %s here", source->name,
@@ -168,7 +168,7 @@ static void probe_memory_stores(const struct survey *survey, struct finding *fin
 
 static void probe_hitm(const struct survey *survey, struct finding *finding)
 {
-	LM_AUTO(lm_memory_source) *source = usable_source(survey, finding);
+	AUTO(lm_memory_source) *source = usable_source(survey, finding);
 
 	if (source && source->blind_spot)
 		lm_finding_set(finding, 0, "%s", source->blind_spot);
@@ -179,7 +179,7 @@ static void probe_hitm(const struct survey *survey, struct finding *finding)
 
 static void probe_snoop_hitm(const struct survey *survey, struct finding *finding)
 {
-	LM_AUTO(lm_memory_source) *source = usable_source(survey, finding);
+	AUTO(lm_memory_source) *source = usable_source(survey, finding);
 
 	if (source)
 		lm_finding_set(finding, source->hitm, "%s reports %s", source->name,
@@ -188,7 +188,7 @@ static void probe_snoop_hitm(const struct survey *survey, struct finding *findin
 
 static void probe_snoop_peer(const struct survey *survey, struct finding *finding)
 {
-	LM_AUTO(lm_memory_source) *source = usable_source(survey, finding);
+	AUTO(lm_memory_source) *source = usable_source(survey, finding);
 
 	if (source)
 		lm_finding_set(finding, source->peer, "%s reports %s", source->name,

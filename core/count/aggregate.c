@@ -1,6 +1,7 @@
 /* Sums readings by CPU, core, die, socket, node or thread. */
-#include "base/language.h"
+#include "base/error.h"
 #include "count/counts.h"
+#include "language.h"
 
 static const struct lm_cpu_place everywhere = { { -1 }, -1, -1, -1, -1 };
 
@@ -128,7 +129,7 @@ static int sum_by_place(const struct lm_counts *counts, enum lm_aggregation aggr
 			const struct lm_topology *topology, const struct visitor *visitor,
 			struct lm_error *err)
 {
-	LM_AUTOFREE struct member *members = calloc(counts->cpu_count + 1, sizeof(*members));
+	AUTOFREE struct member *members = calloc(counts->cpu_count + 1, sizeof(*members));
 
 	if (!members)
 		return LM_FAIL_MEMORY(err);

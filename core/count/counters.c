@@ -12,9 +12,9 @@ void lm_counters_free(struct lm_counters *counters)
 	if (!counters)
 		return;
 	for (size_t i = 0; i < counters->counter_count; i++)
-		lm_close_cleanup(&counters->counters[i].fd);
+		close_cleanup(&counters->counters[i].fd);
 	for (size_t i = 0; i < counters->stay_timer_count; i++)
-		lm_close_cleanup(&counters->stay_timers[i]);
+		close_cleanup(&counters->stay_timers[i]);
 	for (size_t i = 0; counters->states && i < counters->events->count; i++)
 		free(counters->states[i].refusal);
 	lm_counts_history_release(&counters->counts);

@@ -1,4 +1,5 @@
 /* Opens each event on each CPU and thread. */
+#include "base/error.h"
 #include "base/options.h"
 #include "count/counters.h"
 #include "event/open.h"
@@ -9,7 +10,7 @@
 
 #define BOTH_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
-LM_DEFINE_AUTO(lm_counters);
+DEFINE_AUTO(lm_counters);
 
 static int copy_events(struct lm_counters *counters, const struct lm_event_list *events,
 		       struct lm_error *err)
@@ -182,7 +183,7 @@ static int give_up(struct lm_counters *counters, size_t event, const struct lm_e
 		return LM_FAIL(err, code, "cannot count %s: %s",
 			       counters->events->entries[event]->name, cause->message);
 	for (size_t place = 0; place < counters->places; place++) {
-		lm_close_cleanup(&lm_counter_at(counters, event, place)->fd);
+		close_cleanup(&lm_counter_at(counters, event, place)->fd);
 		lm_counter_at(counters, event, place)->fd = -1;
 	}
 	counters->states[event].refusal = strdup(cause->message);
@@ -252,7 +253,7 @@ int lm_counters_open(const struct lm_context *context, const struct lm_event_lis
 		     const struct lm_counters_options *options, struct lm_counters **counters,
 		     struct lm_error *err)
 {
-	LM_AUTO(lm_counters) *made = calloc(1, sizeof(*made));
+	AUTO(lm_counters) *made = calloc(1, sizeof(*made));
 	int ret;
 
 	if (!made)
@@ -277,6 +278,6 @@ int lm_counters_open(const struct lm_context *context, const struct lm_event_lis
 	if (!ret && made->options.threads && made->options.cpus)
 		ret = open_stay_timers(made, err);
 	if (!ret)
-		*counters = LM_TAKE(made);
+		*counters = TAKE(made);
 	return ret;
 }

@@ -1,6 +1,7 @@
 #include "count/counts.h"
 
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "count/stat_modes.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <ctype.h>
 

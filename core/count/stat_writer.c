@@ -1,7 +1,7 @@
 /* Counts to the records of `perf stat record`. */
-#include "base/language.h"
 #include "count/counts.h"
 #include "count/stat_modes.h"
+#include "language.h"
 
 #include <linesman/synth.h>
 

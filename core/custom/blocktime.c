@@ -5,10 +5,11 @@
  * record, which tells blocking from preemption. The sample is taken in kernel mode, so without the
  * right to profile the kernel the times are still exact but have no sites.
  */
-#include "base/language.h"
+#include "base/error.h"
 #include "base/table.h"
 #include "custom/builtin.h"
 #include "custom/call_site.h"
+#include "language.h"
 
 enum metric {
 	BLOCKED,

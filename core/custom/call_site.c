@@ -1,7 +1,7 @@
 #include "custom/call_site.h"
 
 #include "base/array.h"
-#include "base/language.h"
+#include "language.h"
 
 #include <linesman/symbol.h>
 

@@ -1,7 +1,7 @@
 /* PAGETOUCH: where a program first touches its memory, and how much of it that maps. */
-#include "base/language.h"
 #include "custom/builtin.h"
 #include "custom/call_site.h"
+#include "language.h"
 
 enum metric {
 	BYTES,

@@ -1,8 +1,9 @@
 /* The kinds of custom event, their instances, and the dispatch of records to them. */
 #include "base/array.h"
-#include "base/language.h"
+#include "base/error.h"
 #include "base/options.h"
 #include "custom/builtin.h"
+#include "language.h"
 #include "sample/sampler.h"
 
 #include <ctype.h>
@@ -38,12 +39,12 @@ static void lm_custom_instance_free(struct lm_custom_instance *instance)
 	free(instance);
 }
 
-LM_DEFINE_AUTO(lm_custom_instance);
-LM_DEFINE_AUTO(lm_custom_registry);
+DEFINE_AUTO(lm_custom_instance);
+DEFINE_AUTO(lm_custom_registry);
 
 int lm_custom_registry_new(struct lm_custom_registry **made, struct lm_error *err)
 {
-	LM_AUTO(lm_custom_registry) *registry = calloc(1, sizeof(*registry));
+	AUTO(lm_custom_registry) *registry = calloc(1, sizeof(*registry));
 	int result;
 
 	if (!registry)
@@ -51,7 +52,7 @@ int lm_custom_registry_new(struct lm_custom_registry **made, struct lm_error *er
 	result = lm_custom_register(registry, &lm_blocktime_event, err);
 	result = result ?: lm_custom_register(registry, &lm_pagetouch_event, err);
 	if (!result)
-		*made = LM_TAKE(registry);
+		*made = TAKE(registry);
 	return result;
 }
 
@@ -80,7 +81,7 @@ static bool is_plain_name(const char *name)
 int lm_custom_register(struct lm_custom_registry *registry, const struct lm_custom_event *given,
 		       struct lm_error *err)
 {
-	LM_AUTOFREE struct lm_custom_event *event = malloc(sizeof(*event));
+	AUTOFREE struct lm_custom_event *event = malloc(sizeof(*event));
 	int result =
 		event ? lm_options_copy(event, sizeof(*event), given, err) : LM_FAIL_MEMORY(err);
 
@@ -100,7 +101,7 @@ int lm_custom_register(struct lm_custom_registry *registry, const struct lm_cust
 			     registry->event_count + 1, sizeof(void *)))
 		return LM_FAIL_MEMORY(err);
 	event->description = event->description ?: "";
-	registry->events[registry->event_count++] = LM_TAKE(event);
+	registry->events[registry->event_count++] = TAKE(event);
 	return 0;
 }
 
@@ -136,7 +137,7 @@ int lm_custom_create(struct lm_custom_registry *registry, const char *name,
 		     struct lm_custom_instance **made, struct lm_error *err)
 {
 	const struct lm_custom_event *event = lm_custom_find(registry, name);
-	LM_AUTO(lm_custom_instance) *instance = NULL;
+	AUTO(lm_custom_instance) *instance = NULL;
 	int result;
 
 	if (!event)
@@ -164,7 +165,7 @@ int lm_custom_create(struct lm_custom_registry *registry, const char *name,
 		return result;
 	if (made)
 		*made = instance;
-	registry->instances[registry->instance_count++] = LM_TAKE(instance);
+	registry->instances[registry->instance_count++] = TAKE(instance);
 	return 0;
 }
 

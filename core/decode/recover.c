@@ -1,11 +1,11 @@
 /* From a solved path to accesses: which are certain, and which of them a tick's time is due to. */
 #include "decode/solver.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #define NO_STEP SIZE_MAX
 
-LM_DEFINE_AUTO(lm_routine);
+DEFINE_AUTO(lm_routine);
 
 static bool fits_32_bits(int64_t number)
 {
@@ -255,7 +255,7 @@ static bool describe_at(const struct lm_machine_code *code, uint64_t ip, bool st
 			struct lm_access *access)
 {
 	const struct lm_thread_state state = { .ip = ip };
-	LM_AUTO(lm_routine) *routine = NULL;
+	AUTO(lm_routine) *routine = NULL;
 	struct lm_solution solution;
 	struct lm_path path;
 	int operand;

@@ -1,14 +1,15 @@
 #include "decode/routine.h"
 
 #include "base/array.h"
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 
 #include <string.h>
 
 /* No compiler makes a function of this size; a symbol that claims it covers something else. */
 #define ROUTINE_SIZE_LIMIT (1 << 20)
 
-LM_DEFINE_AUTO(lm_routine);
+DEFINE_AUTO(lm_routine);
 
 enum lm_instruction_set lm_instruction_set_named(const char *machine)
 {
@@ -128,7 +129,7 @@ static void link_branches(struct lm_routine *routine)
 int lm_routine_new(const struct lm_machine_code *code, struct lm_routine **result,
 		   struct lm_error *err)
 {
-	LM_AUTO(lm_routine) *routine = calloc(1, sizeof(*routine));
+	AUTO(lm_routine) *routine = calloc(1, sizeof(*routine));
 
 	if (!routine)
 		return LM_FAIL_MEMORY(err);
@@ -143,7 +144,7 @@ int lm_routine_new(const struct lm_machine_code *code, struct lm_routine **resul
 	link_branches(routine);
 	if (lm_routine_measure_stack(routine))
 		return LM_FAIL_MEMORY(err);
-	*result = LM_TAKE(routine);
+	*result = TAKE(routine);
 	return 0;
 }
 

@@ -1,7 +1,7 @@
 /* The equations between values, and the order in which they are applied. */
 #include "decode/solver.h"
 
-#include "base/language.h"
+#include "language.h"
 
 static uint64_t low_bits(uint64_t number, unsigned int bits)
 {

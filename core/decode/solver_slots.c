@@ -1,7 +1,7 @@
 /* Frame slots as values: unoptimised code keeps its pointers there, and reloads them often. */
 #include "decode/solver.h"
 
-#include "base/language.h"
+#include "language.h"
 
 bool lm_operand_is_in_frame(const struct lm_routine *routine, const struct lm_operand *operand)
 {

@@ -5,10 +5,11 @@
  */
 #include "decode/spe.h"
 
-#include "base/language.h"
+#include "base/error.h"
 #include "decode/spe_source.h"
 #include "decode/spe_stream.h"
 #include "decode/spe_threads.h"
+#include "language.h"
 #include "record/sorter.h"
 
 #include <inttypes.h>

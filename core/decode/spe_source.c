@@ -1,6 +1,6 @@
 #include "decode/spe_source.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <linux/perf_event.h>
 

@@ -1,6 +1,7 @@
 #include "decode/spe_stream.h"
 
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 
 /* No real record is near this long: a longer unfinished one is damage, and is not carried on. */
 #define RECORD_SIZE_LIMIT 4096
@@ -75,7 +76,7 @@ int lm_spe_streams_decode(struct lm_spe_streams *streams, const struct lm_auxtra
 {
 	struct lm_cursor cursor = lm_cursor_over(block->payload.data, block->payload.size, false);
 	struct area *area = enter_block(streams, block);
-	LM_AUTOFREE uint8_t *joined = NULL;
+	AUTOFREE uint8_t *joined = NULL;
 	struct lm_spe_record record;
 	enum lm_spe_outcome outcome;
 	int result = 0;
@@ -85,7 +86,7 @@ int lm_spe_streams_decode(struct lm_spe_streams *streams, const struct lm_auxtra
 	if (area->unfinished_size) {
 		if (!extend_unfinished(area, cursor.at, lm_cursor_left(&cursor)))
 			return LM_FAIL_MEMORY(err);
-		joined = LM_TAKE(area->unfinished);
+		joined = TAKE(area->unfinished);
 		cursor = lm_cursor_over(joined, area->unfinished_size, false);
 		area->unfinished_size = 0;
 	}

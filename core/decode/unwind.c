@@ -1,7 +1,7 @@
 /* Steps from a function to its caller, by what its own instructions do to the stack pointer. */
 #include "decode/routine.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #define ARM64_LINK_REGISTER 30
 
@@ -24,7 +24,7 @@ static int32_t depth_after(const struct lm_architecture *architecture,
 
 int lm_routine_measure_stack(struct lm_routine *routine)
 {
-	LM_AUTOFREE uint32_t *pending = calloc(routine->count + 1, sizeof(*pending));
+	AUTOFREE uint32_t *pending = calloc(routine->count + 1, sizeof(*pending));
 	size_t count = routine->count > 0;
 
 	if (!pending)

@@ -1,5 +1,6 @@
 /* The subsets of a native event's qualifiers. */
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 
 #include <linesman/event.h>
 
@@ -38,8 +39,8 @@ int lm_stock_event_expand(const struct lm_stock_event *event, size_t k,
 			  void *user, struct lm_error *err)
 {
 	size_t size = strlen(event->name) + 1;
-	LM_AUTOFREE size_t *chosen = NULL;
-	LM_AUTOFREE char *name = NULL;
+	AUTOFREE size_t *chosen = NULL;
+	AUTOFREE char *name = NULL;
 	int ret;
 
 	if (k > event->qualifier_count)

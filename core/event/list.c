@@ -1,6 +1,7 @@
 #include "event/list.h"
 
 #include "base/array.h"
+#include "base/error.h"
 #include "event/modifiers.h"
 
 #include <stdarg.h>
@@ -27,7 +28,7 @@ static void lm_event_entry_free(struct lm_event_entry *entry)
 	free(entry);
 }
 
-LM_DEFINE_AUTO(lm_event_entry);
+DEFINE_AUTO(lm_event_entry);
 
 void lm_event_list_truncate(struct lm_event_list *list, size_t count)
 {
@@ -51,7 +52,7 @@ void lm_event_list_free(struct lm_event_list *list)
 struct lm_event_entry *lm_event_list_append(struct lm_event_list *list,
 					    const struct lm_event *event)
 {
-	LM_AUTO(lm_event_entry) *entry = calloc(1, sizeof(*entry));
+	AUTO(lm_event_entry) *entry = calloc(1, sizeof(*entry));
 
 	if (!entry ||
 	    lm_array_reserve(&list->entries, &list->capacity, list->count + 1, sizeof(entry)))
@@ -73,7 +74,7 @@ struct lm_event_entry *lm_event_list_append(struct lm_event_list *list,
 	entry->event.scale = event->scale != 0 ? event->scale : 1;
 	entry->event.leader = list->count;
 	entry->event.origin = list->count ? list->entries[list->count - 1]->event.origin + 1 : 0;
-	return list->entries[list->count++] = LM_TAKE(entry);
+	return list->entries[list->count++] = TAKE(entry);
 }
 
 int lm_event_list_add(struct lm_event_list *list, const struct lm_event *event,

@@ -2,7 +2,7 @@
 #ifndef LM_EVENT_LIST_H
 #define LM_EVENT_LIST_H
 
-#include "base/language.h"
+#include "language.h"
 
 #include <linesman/event.h>
 
@@ -27,7 +27,7 @@ struct lm_event_list {
 	size_t capacity;
 };
 
-LM_DEFINE_AUTO(lm_event_list);
+DEFINE_AUTO(lm_event_list);
 
 /* Appends a copy of @event that stands alone. NULL when out of memory. */
 struct lm_event_entry *lm_event_list_append(struct lm_event_list *list,

@@ -1,6 +1,6 @@
 #include "event/names.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <inttypes.h>
 #include <linux/hw_breakpoint.h>

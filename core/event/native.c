@@ -1,6 +1,7 @@
 #include "event/native.h"
 
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -119,7 +120,7 @@ static int add_event(struct lm_event_stock *stock, const pfm_pmu_info_t *pmu, in
 		     struct lm_error *err)
 {
 	struct lm_stock_event event = { .kind = LM_EVENT_NATIVE };
-	LM_AUTOFREE struct lm_qualifier *qualifiers = NULL;
+	AUTOFREE struct lm_qualifier *qualifiers = NULL;
 	pfm_event_info_t info = { .size = sizeof(info) };
 	char name[256];
 

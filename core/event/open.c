@@ -1,6 +1,6 @@
 #include "event/open.h"
 
-#include "base/language.h"
+#include "language.h"
 
 static int open_at(const struct lm_context *context, struct perf_event_attr *attr,
 		   struct lm_event_site site)
@@ -42,7 +42,7 @@ int lm_event_try(const struct lm_context *context, const struct lm_event *event,
 {
 	struct lm_event_site site = { .pid = 0, .cpu = -1, .group_fd = -1 };
 	struct perf_event_attr attr = *event->attr;
-	LM_AUTOCLOSE int fd = -1;
+	AUTOCLOSE int fd = -1;
 
 	if (event->uncore && event->cpus && lm_cpu_map_count(event->cpus)) {
 		site.pid = -1;

@@ -1,4 +1,5 @@
 /* Splits a list into names and groups, and gives each PMU a group of its own. */
+#include "base/error.h"
 #include "event/modifiers.h"
 #include "event/resolve.h"
 #include "event/watchpoint.h"

@@ -1,5 +1,6 @@
 #include "event/pmu_events.h"
 
+#include "base/error.h"
 #include "event/terms.h"
 
 #include <fnmatch.h>
@@ -55,7 +56,7 @@ static int add_on_each(const struct lm_event_request *request,
 {
 	const struct lm_pmu_list *pmus = request->list->pmus;
 	bool has_terms = request->terms && *request->terms;
-	LM_AUTOFREE char *terms = NULL;
+	AUTOFREE char *terms = NULL;
 	struct lm_pmu *pmu;
 	int matches = 0, ret = 0;
 
@@ -98,7 +99,7 @@ static bool is_instance_of(const char *pmu, const char *typed)
 {
 	size_t length = strlen(typed);
 
-	if (lm_starts_with(pmu, UNCORE_PREFIX) && !lm_starts_with(typed, UNCORE_PREFIX))
+	if (starts_with(pmu, UNCORE_PREFIX) && !starts_with(typed, UNCORE_PREFIX))
 		pmu += strlen(UNCORE_PREFIX);
 	if (strpbrk(typed, "*?["))
 		return fnmatch(typed, pmu, 0) == 0;

@@ -1,6 +1,6 @@
 /* perf_event_open() has a handful of errnos for dozens of causes. This tells them apart. */
-#include "base/language.h"
 #include "event/names.h"
+#include "language.h"
 #include "machine/status.h"
 
 #include <linux/capability.h>
@@ -10,8 +10,8 @@
 
 #define PARANOID "/proc/sys/kernel/perf_event_paranoid"
 
-LM_DEFINE_AUTO(lm_pmu_list);
-LM_DEFINE_AUTO(lm_processor);
+DEFINE_AUTO(lm_pmu_list);
+DEFINE_AUTO(lm_processor);
 
 struct refused_open {
 	const struct lm_context *context;
@@ -37,7 +37,7 @@ const char *lm_refusal_name(enum lm_refusal refusal)
 /* A number in this process's status file, which gives capabilities in hex; 0 if it is not there. */
 static uint64_t own_status(const struct lm_context *context, const char *field)
 {
-	LM_AUTOFREE char *value = lm_own_status_field(context, field);
+	AUTOFREE char *value = lm_own_status_field(context, field);
 
 	return value ? strtoull(value, NULL, 16) : 0;
 }
@@ -45,7 +45,7 @@ static uint64_t own_status(const struct lm_context *context, const char *field)
 /* Capabilities within a user namespace do not count for perf events. */
 static bool is_privileged(const struct lm_context *context)
 {
-	LM_AUTOFREE char *users = NULL;
+	AUTOFREE char *users = NULL;
 
 	if (!lm_context_read(context, &users, NULL, "/proc/self/uid_map") &&
 	    !strstr(users, "4294967295"))
@@ -87,7 +87,7 @@ static bool anything_opens(const struct lm_context *context)
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
 	};
-	LM_AUTOCLOSE int fd = lm_context_open_event(context, &attr, 0, -1, -1, 0);
+	AUTOCLOSE int fd = lm_context_open_event(context, &attr, 0, -1, -1, 0);
 
 	return fd >= 0;
 }
@@ -207,8 +207,8 @@ static enum lm_refusal explain_core_event(const struct refused_open *open, bool 
 static enum lm_refusal explain_unsupported(const struct refused_open *open)
 {
 	const struct perf_event_attr *attr = open->attr;
-	LM_AUTO(lm_processor) *processor = NULL;
-	LM_AUTO(lm_pmu_list) *pmus = NULL;
+	AUTO(lm_processor) *processor = NULL;
+	AUTO(lm_pmu_list) *pmus = NULL;
 	bool virtualized;
 	struct lm_pmu *pmu;
 

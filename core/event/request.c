@@ -1,5 +1,6 @@
 #include "event/request.h"
 
+#include "base/error.h"
 #include "event/terms.h"
 
 struct lm_event_entry *lm_request_append(const struct lm_event_request *request,

@@ -1,5 +1,6 @@
 #include "event/resolve.h"
 
+#include "base/error.h"
 #include "event/modifiers.h"
 #include "event/names.h"
 #include "event/native.h"
@@ -12,7 +13,7 @@
 #include <ctype.h>
 #include <string.h>
 
-LM_DEFINE_AUTO(lm_tracefs);
+DEFINE_AUTO(lm_tracefs);
 
 static int resolve_generic(const struct lm_event_request *request,
 			   const struct perf_event_attr *attr, struct lm_error *err)
@@ -55,7 +56,7 @@ static int add_tracepoint(void *user, const char *name, struct lm_error *err)
 static int resolve_tracepoint(const struct lm_event_request *request, struct lm_error *err)
 {
 	struct tracepoint_search search = { .request = request };
-	LM_AUTO(lm_tracefs) *tracefs = NULL;
+	AUTO(lm_tracefs) *tracefs = NULL;
 	size_t before = request->list->count;
 	int ret = lm_tracefs_open(request->list->context, &tracefs, err);
 
@@ -203,7 +204,7 @@ static int take_apart(struct lm_event_request *request, struct lm_error *err)
 
 int lm_event_resolve(struct lm_event_list *list, const char *name, struct lm_error *err)
 {
-	LM_AUTOFREE char *base = strdup(name);
+	AUTOFREE char *base = strdup(name);
 	struct lm_event_request request = {
 		.list = list, .typed = name, .base = base, .modifiers = ""
 	};

@@ -1,10 +1,11 @@
 #include "event/stock.h"
 
 #include "base/array.h"
-#include "base/language.h"
+#include "base/error.h"
 #include "event/list.h"
 #include "event/names.h"
 #include "event/native.h"
+#include "language.h"
 
 #include <linesman/tracepoint.h>
 
@@ -20,9 +21,9 @@ struct lm_event_stock {
 	size_t longest_qualifier;
 };
 
-LM_DEFINE_AUTO(lm_event_stock);
-LM_DEFINE_AUTO(lm_pmu_list);
-LM_DEFINE_AUTO(lm_tracefs);
+DEFINE_AUTO(lm_event_stock);
+DEFINE_AUTO(lm_pmu_list);
+DEFINE_AUTO(lm_tracefs);
 
 const char *lm_event_kind_name(enum lm_event_kind kind)
 {
@@ -127,7 +128,7 @@ static int list_generic(struct lm_event_stock *stock, struct lm_error *err)
 static int list_sysfs(struct lm_event_stock *stock, const struct lm_context *context,
 		      struct lm_error *err)
 {
-	LM_AUTO(lm_pmu_list) *pmus = NULL;
+	AUTO(lm_pmu_list) *pmus = NULL;
 	int ret = lm_pmu_list_load(context, &pmus, err);
 	const struct lm_pmu_event *event;
 	struct lm_pmu *pmu;
@@ -150,7 +151,7 @@ static int add_tracepoint(void *stock, const char *name, struct lm_error *err)
 static int list_tracepoints(struct lm_event_stock *stock, const struct lm_context *context,
 			    struct lm_error *err)
 {
-	LM_AUTO(lm_tracefs) *tracefs = NULL;
+	AUTO(lm_tracefs) *tracefs = NULL;
 
 	return lm_tracefs_open(context, &tracefs, err)
 		       ?: lm_tracefs_list(tracefs, NULL, add_tracepoint, stock, err);
@@ -178,7 +179,7 @@ static int list_kind(struct lm_event_stock *stock, const struct lm_context *cont
 int lm_event_stock_load(const struct lm_context *context, unsigned int kinds,
 			struct lm_event_stock **stock, struct lm_error *err)
 {
-	LM_AUTO(lm_event_stock) *made = calloc(1, sizeof(*made));
+	AUTO(lm_event_stock) *made = calloc(1, sizeof(*made));
 
 	if (!made)
 		return LM_FAIL_MEMORY(err);
@@ -192,7 +193,7 @@ int lm_event_stock_load(const struct lm_context *context, unsigned int kinds,
 			lm_context_warn(context, "%s events are not listed: %s",
 					lm_event_kind_name(kind), cause.message);
 	}
-	*stock = LM_TAKE(made);
+	*stock = TAKE(made);
 	return 0;
 }
 
@@ -259,7 +260,7 @@ static void consider(struct suggestion nearest[SUGGESTIONS], struct suggestion c
 void lm_event_stock_suggest(const struct lm_event_list *list, const char *typed, char *buffer,
 			    size_t size)
 {
-	LM_AUTO(lm_event_stock) *stock = calloc(1, sizeof(*stock));
+	AUTO(lm_event_stock) *stock = calloc(1, sizeof(*stock));
 	/* One slip, and another for each four letters. */
 	unsigned int limit = 1 + MIN(strlen(typed), 24) / 4;
 	struct suggestion nearest[SUGGESTIONS];

@@ -1,5 +1,6 @@
 #include "event/terms.h"
 
+#include "base/error.h"
 #include "event/names.h"
 
 #include <ctype.h>
@@ -137,7 +138,7 @@ static int check_open_terms(const struct lm_pmu_event *alias, const char *terms,
 
 		at += strspn(at, ", ");
 		length = (int)strcspn(at, "=,");
-		if (lm_starts_with(at + length, "=?") && !has_value_for(terms, at, length))
+		if (starts_with(at + length, "=?") && !has_value_for(terms, at, length))
 			return LM_FAIL(err, -EINVAL, "%s needs a value for %.*s; add ,%.*s=NUMBER",
 				       alias->name, length, at, length, at);
 	}
@@ -147,7 +148,7 @@ static int check_open_terms(const struct lm_pmu_event *alias, const char *terms,
 int lm_terms_apply(struct lm_event_entry *entry, struct lm_pmu *pmu, bool hybrid, const char *terms,
 		   struct lm_error *err)
 {
-	LM_AUTOFREE char *copy = NULL;
+	AUTOFREE char *copy = NULL;
 	int ret = 0;
 
 	if (!terms || !*terms)

@@ -2,13 +2,13 @@
 #ifndef LM_EVENT_TRACEPOINT_H
 #define LM_EVENT_TRACEPOINT_H
 
-#include "base/language.h"
+#include "language.h"
 #include "record/packer.h"
 
 #include <linesman/tracepoint.h>
 
-LM_DEFINE_AUTO(lm_tracefs);
-LM_DEFINE_AUTO(lm_tracepoint);
+DEFINE_AUTO(lm_tracefs);
+DEFINE_AUTO(lm_tracepoint);
 
 /* Appends the file events/@file to @contents. */
 int lm_tracefs_read(const struct lm_tracefs *tracefs, const char *file, struct lm_packer *contents,

@@ -1,5 +1,6 @@
 /* Tracing data: the copy of tracefs's format files that a recording carries. */
 #include "base/cursor.h"
+#include "base/error.h"
 #include "event/tracepoint.h"
 
 #include <inttypes.h>
@@ -112,9 +113,9 @@ int lm_recording_describe_tracepoints(struct lm_recording *recording,
 				      const struct lm_context *context, struct lm_error *err)
 {
 	size_t count = lm_recording_event_count(recording);
-	LM_AUTOFREE bool *described = calloc(count + 1, sizeof(*described));
+	AUTOFREE bool *described = calloc(count + 1, sizeof(*described));
 	struct collection collection = { .recording = recording, .described = described };
-	LM_AUTO(lm_tracefs) *tracefs = NULL;
+	AUTO(lm_tracefs) *tracefs = NULL;
 	LM_AUTOPACKER data = { 0 };
 	int ret;
 

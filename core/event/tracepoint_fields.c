@@ -1,6 +1,7 @@
 /* A tracepoint's fields, as libtraceevent parses them, and their values in a sample. */
 #include "base/array.h"
 #include "base/cursor.h"
+#include "base/error.h"
 #include "event/tracepoint.h"
 
 #include <regex.h>
@@ -122,7 +123,7 @@ static bool is_well_formed(const char *text, size_t length)
 #define FIELD "\tfield:" DECLARATION ";\toffset:[0-9]+;\tsize:[0-9]+;(\tsigned:[01];)?\n"
 	static const char shape[] =
 		"^name: [A-Za-z0-9_-]+\nID: [0-9]+\nformat:\n(" FIELD ")+\n(" FIELD ")*\n?$";
-	LM_AUTOFREE char *copy = strndup(text, length);
+	AUTOFREE char *copy = strndup(text, length);
 	regex_t compiled;
 	bool matches;
 
@@ -161,7 +162,7 @@ static struct tep_event *parse_fields(struct tep_handle *parser,
 int lm_tracepoint_parse(const struct lm_tracepoint_format *format,
 			struct lm_tracepoint **tracepoint, struct lm_error *err)
 {
-	LM_AUTO(lm_tracepoint) *made = calloc(1, sizeof(*made));
+	AUTO(lm_tracepoint) *made = calloc(1, sizeof(*made));
 	const struct tep_event *event;
 	char *name;
 
@@ -180,7 +181,7 @@ int lm_tracepoint_parse(const struct lm_tracepoint_format *format,
 	if (add_fields(made, event->format.common_fields, true, format) ||
 	    add_fields(made, event->format.fields, false, format))
 		return LM_FAIL_MEMORY(err);
-	*tracepoint = LM_TAKE(made);
+	*tracepoint = TAKE(made);
 	return 0;
 }
 

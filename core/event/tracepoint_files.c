@@ -1,4 +1,5 @@
 /* Finds tracefs and the tracepoints in it. */
+#include "base/error.h"
 #include "event/tracepoint.h"
 
 #include <dirent.h>
@@ -35,8 +36,8 @@ static int open_mounted(const struct lm_context *context, const char *place)
 /* A mount that is attached nowhere, so that there is nothing to undo even if we are killed. */
 static int open_detached(void)
 {
-	LM_AUTOCLOSE int system = syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
-	LM_AUTOCLOSE int mount = -1;
+	AUTOCLOSE int system = syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
+	AUTOCLOSE int mount = -1;
 
 	if (system < 0 || syscall(SYS_fsconfig, system, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
 		return -errno;
@@ -80,14 +81,14 @@ static int open_events(const struct lm_context *context, struct lm_error *err)
 int lm_tracefs_open(const struct lm_context *context, struct lm_tracefs **tracefs,
 		    struct lm_error *err)
 {
-	LM_AUTOFREE struct lm_tracefs *made = malloc(sizeof(*made));
+	AUTOFREE struct lm_tracefs *made = malloc(sizeof(*made));
 
 	if (!made)
 		return LM_FAIL_MEMORY(err);
 	made->events = open_events(context, err);
 	if (made->events < 0)
 		return made->events;
-	*tracefs = LM_TAKE(made);
+	*tracefs = TAKE(made);
 	return 0;
 }
 
@@ -101,7 +102,7 @@ void lm_tracefs_free(struct lm_tracefs *tracefs)
 int lm_tracefs_read(const struct lm_tracefs *tracefs, const char *file, struct lm_packer *contents,
 		    struct lm_error *err)
 {
-	LM_AUTOCLOSE int fd = openat(tracefs->events, file, O_RDONLY | O_CLOEXEC);
+	AUTOCLOSE int fd = openat(tracefs->events, file, O_RDONLY | O_CLOEXEC);
 	ssize_t got = -1;
 	char piece[4096];
 
@@ -257,7 +258,7 @@ int lm_tracefs_list(const struct lm_tracefs *tracefs, const char *pattern,
 int lm_tracepoint_load(const struct lm_tracefs *tracefs, const char *name,
 		       struct lm_tracepoint **tracepoint, struct lm_error *err)
 {
-	LM_AUTOFREE char *system = strndup(name, strcspn(name, ":"));
+	AUTOFREE char *system = strndup(name, strcspn(name, ":"));
 	struct lm_tracepoint_format format = { .system = system, .long_size = sizeof(long) };
 	LM_AUTOPACKER text = { 0 };
 	int ret = system ? lm_tracefs_read_event(tracefs, name, "format", &text, err)

@@ -8,7 +8,7 @@
 
 bool lm_is_watchpoint_name(const char *name)
 {
-	return lm_starts_with(name, LM_WATCHPOINT_PREFIX);
+	return starts_with(name, LM_WATCHPOINT_PREFIX);
 }
 
 const char *lm_watchpoint_length_slash(const char *name)

@@ -1,6 +1,6 @@
 #include "infer/heat.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <string.h>
 

@@ -1,15 +1,16 @@
 /* The stage between the sampler and the writer: ticks and watchpoint hits become accesses. */
 #include <linesman/infer.h>
 
-#include "base/clock.h"
-#include "base/language.h"
+#include "base/error.h"
 #include "base/options.h"
+#include "clock.h"
 #include "infer/output.h"
 #include "infer/recall.h"
 #include "infer/registers.h"
 #include "infer/routine_cache.h"
 #include "infer/watch_pace.h"
 #include "infer/watch_plan.h"
+#include "language.h"
 
 #define SECOND 1000000000ULL
 #define MILLISECOND 1000000ULL
@@ -41,7 +42,7 @@ struct lm_infer {
 	bool hits_drained; /* in this round of the sampler's */
 };
 
-LM_DEFINE_AUTO(lm_infer);
+DEFINE_AUTO(lm_infer);
 
 static int add_timer(struct lm_infer *infer, const struct lm_infer_options *options,
 		     struct lm_sampler *sampler, struct lm_recording *recording,
@@ -73,7 +74,7 @@ int lm_infer_new(const struct lm_context *context, const struct lm_infer_options
 		 struct lm_resolver *resolver, struct lm_sink output, struct lm_infer **made,
 		 struct lm_error *err)
 {
-	LM_AUTO(lm_infer) *infer = NULL;
+	AUTO(lm_infer) *infer = NULL;
 	struct lm_infer_options options;
 	int result = lm_options_copy(&options, sizeof(options), given, err);
 
@@ -105,7 +106,7 @@ int lm_infer_new(const struct lm_context *context, const struct lm_infer_options
 	}
 	result = add_timer(infer, &options, sampler, recording, err);
 	if (!result)
-		*made = LM_TAKE(infer);
+		*made = TAKE(infer);
 	return result;
 }
 
@@ -323,7 +324,7 @@ static int move_watchpoints(struct lm_infer *infer, uint64_t now, struct lm_erro
 
 int lm_infer_watch(struct lm_infer *infer, int *timeout_ms, struct lm_error *err)
 {
-	uint64_t now = lm_monotonic_ns();
+	uint64_t now = monotonic_nanoseconds();
 	int result = 0;
 
 	if (now >= infer->next_watch) {

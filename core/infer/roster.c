@@ -1,6 +1,6 @@
 #include "infer/roster.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <sys/syscall.h>
 #include <sys/uio.h>

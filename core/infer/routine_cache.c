@@ -1,6 +1,7 @@
 #include "infer/routine_cache.h"
 
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 
 #include <elf.h>
 

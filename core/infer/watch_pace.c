@@ -1,6 +1,6 @@
 #include "infer/watch_pace.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #define FIRST_INTERVAL 6000000
 #define INTERVAL_GROWTH 500000

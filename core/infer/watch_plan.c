@@ -1,6 +1,6 @@
 #include "infer/watch_plan.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <sys/mman.h>
 

@@ -7,8 +7,9 @@
 
 #include "base/array.h"
 #include "base/cursor.h"
-#include "base/language.h"
+#include "base/error.h"
 #include "infer/registers.h"
+#include "language.h"
 #include "sample/ring.h"
 
 #include <linux/hw_breakpoint.h>

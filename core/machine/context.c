@@ -1,6 +1,7 @@
 #include "base/array.h"
-#include "base/language.h"
+#include "base/error.h"
 #include "base/options.h"
+#include "language.h"
 
 #include <linesman/machine.h>
 
@@ -17,12 +18,12 @@ struct lm_context {
 	char *sysfs;
 };
 
-LM_DEFINE_AUTO(lm_context);
+DEFINE_AUTO(lm_context);
 
 int lm_context_new(const struct lm_context_options *options, struct lm_context **context,
 		   struct lm_error *err)
 {
-	LM_AUTO(lm_context) *made = calloc(1, sizeof(*made));
+	AUTO(lm_context) *made = calloc(1, sizeof(*made));
 	int ret;
 
 	if (!made)
@@ -34,7 +35,7 @@ int lm_context_new(const struct lm_context_options *options, struct lm_context *
 	made->sysfs = strdup(made->options.sysfs ?: "/sys");
 	if (!made->procfs || !made->sysfs)
 		return LM_FAIL_MEMORY(err);
-	*context = LM_TAKE(made);
+	*context = TAKE(made);
 	return 0;
 }
 
@@ -95,8 +96,8 @@ int lm_context_path(const struct lm_context *context, char *buffer, size_t size,
 /* Files in /proc and /sys do not know their size, so this reads until the end. */
 static int read_text(const char *path, char **text, struct lm_error *err)
 {
-	LM_AUTOCLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	LM_AUTOFREE char *bytes = NULL;
+	AUTOCLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	AUTOFREE char *bytes = NULL;
 	size_t length = 0, capacity = 0;
 	ssize_t got;
 
@@ -113,7 +114,7 @@ static int read_text(const char *path, char **text, struct lm_error *err)
 	if (length && bytes[length - 1] == '\n')
 		length--;
 	bytes[length] = '\0';
-	*text = LM_TAKE(bytes);
+	*text = TAKE(bytes);
 	return 0;
 }
 
@@ -134,7 +135,7 @@ int lm_context_read(const struct lm_context *context, char **text, struct lm_err
 int lm_context_read_number(const struct lm_context *context, int64_t *value, const char *format,
 			   ...)
 {
-	LM_AUTOFREE char *text = NULL;
+	AUTOFREE char *text = NULL;
 	char path[PATH_MAX], *end;
 	va_list arguments;
 	int64_t number;
@@ -147,7 +148,7 @@ int lm_context_read_number(const struct lm_context *context, int64_t *value, con
 		ret = read_text(path, &text, NULL);
 	if (ret)
 		return ret;
-	if (lm_starts_with(text, "0x"))
+	if (starts_with(text, "0x"))
 		number = (int64_t)strtoull(text, &end, 16);
 	else
 		number = strtoll(text, &end, 10);

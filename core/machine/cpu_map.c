@@ -1,6 +1,7 @@
 #include "machine/cpu_map.h"
 
 #include "base/array.h"
+#include "base/error.h"
 #include "machine/status.h"
 
 #include <sched.h>
@@ -98,7 +99,7 @@ static bool take_range(const char **at, int *first, int *last)
 int lm_cpu_map_parse(const char *list, struct lm_cpu_map **map, struct lm_error *err)
 {
 	uint64_t listed[LM_CPU_LIMIT / 64] = { 0 };
-	LM_AUTO(lm_cpu_map) *parsed = NULL;
+	AUTO(lm_cpu_map) *parsed = NULL;
 	int first, last, highest = -1, ret;
 
 	for (const char *at = list + strspn(list, " \n"); *at;) {
@@ -118,14 +119,14 @@ int lm_cpu_map_parse(const char *list, struct lm_cpu_map **map, struct lm_error 
 		if (listed[cpu / 64] >> cpu % 64 & 1)
 			ret = lm_cpu_map_add(parsed, (struct lm_cpu){ cpu }, err);
 	if (!ret)
-		*map = LM_TAKE(parsed);
+		*map = TAKE(parsed);
 	return ret;
 }
 
 int lm_cpu_map_read(const struct lm_context *context, const char *folder, const char *file,
 		    struct lm_cpu_map **map, struct lm_error *err)
 {
-	LM_AUTOFREE char *list = NULL;
+	AUTOFREE char *list = NULL;
 	int ret = lm_context_read(context, &list, err, "%s/%s", folder, file);
 
 	if (ret)
@@ -145,9 +146,9 @@ int lm_cpu_map_online(const struct lm_context *context, struct lm_cpu_map **map,
 int lm_cpu_map_allowed(const struct lm_context *context, struct lm_cpu_map **map,
 		       struct lm_error *err)
 {
-	LM_AUTO(lm_cpu_map) *online = NULL;
-	LM_AUTO(lm_cpu_map) *allowed = NULL;
-	LM_AUTOFREE char *list = lm_own_status_field(context, "Cpus_allowed_list");
+	AUTO(lm_cpu_map) *online = NULL;
+	AUTO(lm_cpu_map) *allowed = NULL;
+	AUTOFREE char *list = lm_own_status_field(context, "Cpus_allowed_list");
 	int ret = lm_cpu_map_online(context, &online, err);
 
 	if (ret)
@@ -158,19 +159,19 @@ int lm_cpu_map_allowed(const struct lm_context *context, struct lm_cpu_map **map
 			return ret;
 		lm_cpu_map_intersect(online, allowed);
 	}
-	*map = LM_TAKE(online);
+	*map = TAKE(online);
 	return 0;
 }
 
 int lm_cpu_map_copy(const struct lm_cpu_map *from, struct lm_cpu_map **map, struct lm_error *err)
 {
-	LM_AUTO(lm_cpu_map) *copy = NULL;
+	AUTO(lm_cpu_map) *copy = NULL;
 	int ret = lm_cpu_map_new(&copy, err);
 
 	for (size_t i = 0; !ret && i < from->count; i++)
 		ret = lm_cpu_map_add(copy, from->cpus[i], err);
 	if (!ret)
-		*map = LM_TAKE(copy);
+		*map = TAKE(copy);
 	return ret;
 }
 

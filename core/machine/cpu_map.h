@@ -2,11 +2,11 @@
 #ifndef LM_MACHINE_CPU_MAP_H
 #define LM_MACHINE_CPU_MAP_H
 
-#include "base/language.h"
+#include "language.h"
 
 #include <linesman/machine.h>
 
-LM_DEFINE_AUTO(lm_cpu_map);
+DEFINE_AUTO(lm_cpu_map);
 
 /* Parses the list in a file under /sys. */
 int lm_cpu_map_read(const struct lm_context *context, const char *folder, const char *file,

@@ -1,6 +1,6 @@
 #include "machine/folder.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <limits.h>
 #include <stdarg.h>
@@ -44,7 +44,7 @@ long lm_folder_number(const struct lm_folder *folder, size_t index, const char *
 {
 	const char *name = folder->entries[index]->d_name, *digits;
 
-	if (!lm_starts_with(name, prefix))
+	if (!starts_with(name, prefix))
 		return -1;
 	digits = name + strlen(prefix);
 	if (!*digits || digits[strspn(digits, "0123456789")])

@@ -1,4 +1,5 @@
 /* What sysfs says about each PMU. */
+#include "base/error.h"
 #include "machine/cpu_map.h"
 #include "machine/folder.h"
 
@@ -37,7 +38,7 @@ struct lm_pmu_list {
 	size_t count;
 };
 
-LM_DEFINE_AUTO(lm_pmu_list);
+DEFINE_AUTO(lm_pmu_list);
 
 static void release_files(struct files *files)
 {
@@ -59,12 +60,12 @@ static const struct files *files_of(const struct lm_pmu *pmu, struct files *file
 	lm_folder_list(pmu->context, &folder, "%s/%s", pmu->folder, name);
 	files->all = reallocarray(NULL, folder.count + 1, sizeof(*files->all));
 	for (size_t i = 0; files->all && i < folder.count; i++) {
-		LM_AUTOFREE char *file = strdup(folder.entries[i]->d_name);
+		AUTOFREE char *file = strdup(folder.entries[i]->d_name);
 		char *text;
 
 		if (file && !lm_context_read(pmu->context, &text, NULL, "%s/%s/%s", pmu->folder,
 					     name, file))
-			files->all[files->count++] = (struct file){ LM_TAKE(file), text };
+			files->all[files->count++] = (struct file){ TAKE(file), text };
 	}
 	return files;
 }
@@ -153,7 +154,7 @@ static int add_pmu(struct lm_pmu_list *list, const struct lm_context *context, c
 int lm_pmu_list_load(const struct lm_context *context, struct lm_pmu_list **list,
 		     struct lm_error *err)
 {
-	LM_AUTO(lm_pmu_list) *loaded = calloc(1, sizeof(*loaded));
+	AUTO(lm_pmu_list) *loaded = calloc(1, sizeof(*loaded));
 	LM_AUTOFOLDER devices = { 0 };
 	int ret = lm_folder_list(context, &devices, DEVICES);
 
@@ -167,7 +168,7 @@ int lm_pmu_list_load(const struct lm_context *context, struct lm_pmu_list **list
 	for (size_t i = 0; i < devices.count; i++)
 		if (add_pmu(loaded, context, devices.entries[i]->d_name))
 			return LM_FAIL_MEMORY(err);
-	*list = LM_TAKE(loaded);
+	*list = TAKE(loaded);
 	return 0;
 }
 

@@ -1,5 +1,6 @@
 /* Turns "term=value" lists into attribute bits, by a PMU's format files. */
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 
 #include <linesman/machine.h>
 
@@ -118,7 +119,7 @@ static char *next_word(char **rest)
 static int apply_event(struct lm_pmu *pmu, const struct lm_pmu_event *event,
 		       struct perf_event_attr *attr, struct lm_error *err)
 {
-	LM_AUTOFREE char *copy = strdup(event->terms);
+	AUTOFREE char *copy = strdup(event->terms);
 	int ret = copy ? 0 : LM_FAIL_MEMORY(err);
 
 	for (char *rest = copy, *word; !ret && (word = next_word(&rest));)
@@ -129,7 +130,7 @@ static int apply_event(struct lm_pmu *pmu, const struct lm_pmu_event *event,
 int lm_pmu_apply(struct lm_pmu *pmu, const char *terms, struct perf_event_attr *attr,
 		 struct lm_error *err)
 {
-	LM_AUTOFREE char *copy = strdup(terms);
+	AUTOFREE char *copy = strdup(terms);
 	int ret = copy ? 0 : LM_FAIL_MEMORY(err);
 
 	attr->type = lm_pmu_type(pmu);

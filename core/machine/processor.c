@@ -1,5 +1,6 @@
 /* Identifies the processor, and whether it is real. */
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 
 #include <linesman/machine.h>
 
@@ -46,7 +47,7 @@ static unsigned int number(const struct processor *processor, const char *key)
 
 static bool file_contains(const struct lm_context *context, const char *path, const char *part)
 {
-	LM_AUTOFREE char *text = NULL;
+	AUTOFREE char *text = NULL;
 
 	return !lm_context_read(context, &text, NULL, "%s", path) && strstr(text, part);
 }
@@ -163,7 +164,7 @@ static void identify_power(struct processor *processor)
 int lm_processor_load(const struct lm_context *context, struct lm_processor **processor,
 		      struct lm_error *err)
 {
-	LM_AUTOFREE struct processor *loaded = calloc(1, sizeof(*loaded));
+	AUTOFREE struct processor *loaded = calloc(1, sizeof(*loaded));
 	int ret;
 
 	if (!loaded)
@@ -187,12 +188,12 @@ int lm_processor_load(const struct lm_context *context, struct lm_processor **pr
 		identify_x86(context, loaded);
 	else if (*field(loaded, "CPU implementer"))
 		identify_arm(context, loaded);
-	else if (lm_starts_with(field(loaded, "cpu"), "POWER"))
+	else if (starts_with(field(loaded, "cpu"), "POWER"))
 		identify_power(loaded);
 	/* Whoever starts a guest knows best, and can say so on its kernel's command line. */
 	loaded->public.emulated |= file_contains(context, "/proc/cmdline", "linesman.emulated");
 	loaded->public.virtualized |= loaded->public.emulated;
-	*processor = &LM_TAKE(loaded)->public;
+	*processor = &TAKE(loaded)->public;
 	return 0;
 }
 

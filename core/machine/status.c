@@ -1,6 +1,6 @@
 #include "machine/status.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <string.h>
 
@@ -19,7 +19,7 @@ static char *copy_field(char *status, const char *name)
 
 char *lm_own_status_field(const struct lm_context *context, const char *name)
 {
-	LM_AUTOFREE char *status = NULL;
+	AUTOFREE char *status = NULL;
 
 	if (lm_context_read(context, &status, NULL, "/proc/self/status"))
 		return NULL;
@@ -28,7 +28,7 @@ char *lm_own_status_field(const struct lm_context *context, const char *name)
 
 char *lm_thread_status_field(const struct lm_context *context, pid_t tid, const char *name)
 {
-	LM_AUTOFREE char *status = NULL;
+	AUTOFREE char *status = NULL;
 
 	if (lm_context_read(context, &status, NULL, "/proc/%d/status", tid))
 		return NULL;
@@ -37,7 +37,7 @@ char *lm_thread_status_field(const struct lm_context *context, pid_t tid, const 
 
 pid_t lm_process_of_thread(const struct lm_context *context, pid_t tid)
 {
-	LM_AUTOFREE char *process = lm_thread_status_field(context, tid, "Tgid");
+	AUTOFREE char *process = lm_thread_status_field(context, tid, "Tgid");
 
 	return process ? (pid_t)strtol(process, NULL, 10) : -1;
 }

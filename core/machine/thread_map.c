@@ -1,5 +1,6 @@
-#include "base/language.h"
+#include "base/error.h"
 #include "base/table.h"
+#include "language.h"
 #include "machine/folder.h"
 #include "machine/status.h"
 
@@ -47,7 +48,7 @@ int lm_thread_map_add(struct lm_thread_map *map, pid_t pid, pid_t tid, const cha
 static int add_with_name(struct lm_thread_map *map, const struct lm_context *context, pid_t pid,
 			 pid_t tid, struct lm_error *err)
 {
-	LM_AUTOFREE char *comm = NULL;
+	AUTOFREE char *comm = NULL;
 
 	lm_context_read(context, &comm, NULL, "/proc/%d/task/%d/comm", pid, tid);
 	return lm_thread_map_add(map, pid, tid, comm, err);

@@ -1,6 +1,7 @@
 /* The topology as a data structure, whoever fills it in. */
 #include "machine/topology.h"
 #include "base/array.h"
+#include "base/error.h"
 #include "machine/cpu_map.h"
 
 #include <string.h>
@@ -17,15 +18,15 @@ struct lm_topology {
 	size_t cache_count, cache_capacity;
 };
 
-LM_DEFINE_AUTO(lm_topology);
+DEFINE_AUTO(lm_topology);
 
 int lm_topology_new(struct lm_topology **topology, struct lm_error *err)
 {
-	LM_AUTO(lm_topology) *made = calloc(1, sizeof(*made));
+	AUTO(lm_topology) *made = calloc(1, sizeof(*made));
 
 	if (!made || lm_cpu_map_new(&made->cpus, err))
 		return LM_FAIL_MEMORY(err);
-	*topology = LM_TAKE(made);
+	*topology = TAKE(made);
 	return 0;
 }
 
@@ -87,7 +88,7 @@ static int copy_cpus(const struct lm_cpu_map *from, struct lm_cpu_map **to, stru
 int lm_topology_add_node(struct lm_topology *topology, const struct lm_node *node,
 			 struct lm_error *err)
 {
-	LM_AUTO(lm_cpu_map) *cpus = NULL;
+	AUTO(lm_cpu_map) *cpus = NULL;
 	size_t index = topology->node_count;
 
 	if (copy_cpus(node->cpus, &cpus, err) ||
@@ -104,7 +105,7 @@ int lm_topology_add_node(struct lm_topology *topology, const struct lm_node *nod
 	for (; index && topology->nodes[index - 1].id > node->id; index--)
 		topology->nodes[index] = topology->nodes[index - 1];
 	topology->nodes[index] = *node;
-	topology->nodes[index].cpus = LM_TAKE(cpus);
+	topology->nodes[index].cpus = TAKE(cpus);
 	topology->node_count++;
 	return 0;
 }
@@ -155,7 +156,7 @@ uint64_t lm_cache_size_parse(const char *text)
 int lm_topology_add_cache(struct lm_topology *topology, const struct lm_cache *cache,
 			  struct lm_error *err)
 {
-	LM_AUTO(lm_cpu_map) *cpus = NULL;
+	AUTO(lm_cpu_map) *cpus = NULL;
 	struct lm_cache *added;
 
 	if (copy_cpus(cache->cpus, &cpus, err))
@@ -166,7 +167,7 @@ int lm_topology_add_cache(struct lm_topology *topology, const struct lm_cache *c
 		return LM_FAIL_MEMORY(err);
 	*added = *cache;
 	added->type[sizeof(added->type) - 1] = '\0';
-	added->cpus = LM_TAKE(cpus);
+	added->cpus = TAKE(cpus);
 	return 0;
 }
 

@@ -9,7 +9,7 @@
 #define CPU_FOLDER "/sys/devices/system/cpu"
 #define NODE_FOLDER "/sys/devices/system/node"
 
-LM_DEFINE_AUTO(lm_topology);
+DEFINE_AUTO(lm_topology);
 
 static int number_in(const struct lm_context *context, const char *folder, const char *file,
 		     int absent)
@@ -35,8 +35,8 @@ static int load_caches(const struct lm_context *context, struct lm_topology *top
 		       struct lm_cpu cpu, struct lm_error *err)
 {
 	for (int index = 0, ret = 0;; index++) {
-		LM_AUTO(lm_cpu_map) *cpus = NULL;
-		LM_AUTOFREE char *type = NULL, *size = NULL;
+		AUTO(lm_cpu_map) *cpus = NULL;
+		AUTOFREE char *type = NULL, *size = NULL;
 		struct lm_cache cache = { 0 };
 		char folder[80];
 
@@ -69,7 +69,7 @@ static uint64_t meminfo_bytes(const char *meminfo, const char *label)
 static int add_node(const struct lm_context *context, struct lm_topology *topology, int id,
 		    const struct lm_cpu_map *cpus, const char *folder, struct lm_error *err)
 {
-	LM_AUTOFREE char *meminfo = NULL;
+	AUTOFREE char *meminfo = NULL;
 	struct lm_node node = { .id = id, .cpus = cpus };
 
 	lm_context_read(context, &meminfo, NULL, "%s/meminfo", folder);
@@ -82,7 +82,7 @@ static int add_node(const struct lm_context *context, struct lm_topology *topolo
 static int load_memory(const struct lm_context *context, struct lm_topology *topology, int node,
 		       const char *folder, struct lm_error *err)
 {
-	LM_AUTOFREE char *size_text = NULL;
+	AUTOFREE char *size_text = NULL;
 	LM_AUTOFOLDER blocks = { 0 };
 	uint64_t size;
 	int ret = 0;
@@ -111,7 +111,7 @@ static int load_nodes(const struct lm_context *context, struct lm_topology *topo
 	lm_folder_list(context, &nodes, NODE_FOLDER);
 	for (size_t i = 0; !ret && i < nodes.count; i++) {
 		int id = (int)lm_folder_number(&nodes, i, "node");
-		LM_AUTO(lm_cpu_map) *cpus = NULL;
+		AUTO(lm_cpu_map) *cpus = NULL;
 		char folder[64];
 
 		if (id < 0)
@@ -131,8 +131,8 @@ static int load_nodes(const struct lm_context *context, struct lm_topology *topo
 int lm_topology_load(const struct lm_context *context, unsigned int parts,
 		     struct lm_topology **topology, struct lm_error *err)
 {
-	LM_AUTO(lm_topology) *loaded = NULL;
-	LM_AUTO(lm_cpu_map) *online = NULL;
+	AUTO(lm_topology) *loaded = NULL;
+	AUTO(lm_cpu_map) *online = NULL;
 	int ret = lm_cpu_map_online(context, &online, err);
 
 	if (!ret)
@@ -145,6 +145,6 @@ int lm_topology_load(const struct lm_context *context, unsigned int parts,
 	if (!ret)
 		ret = load_nodes(context, loaded, online, parts, err);
 	if (!ret)
-		*topology = LM_TAKE(loaded);
+		*topology = TAKE(loaded);
 	return ret;
 }

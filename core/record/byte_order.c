@@ -1,6 +1,6 @@
 #include "record/byte_order.h"
 
-#include "base/language.h"
+#include "language.h"
 
 static void reverse_bytes(uint8_t *bytes, size_t size)
 {

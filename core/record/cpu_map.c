@@ -110,7 +110,7 @@ int lm_record_cpus(const struct lm_cpu_map_record *body, struct lm_cpu_map **map
 		   struct lm_error *err)
 {
 	struct lm_cursor cursor = lm_cursor_over(body->encoded.data, body->encoded.size, false);
-	LM_AUTO(lm_cpu_map) *cpus = NULL;
+	AUTO(lm_cpu_map) *cpus = NULL;
 	int ret;
 
 	if (body->map)
@@ -122,7 +122,7 @@ int lm_record_cpus(const struct lm_cpu_map_record *body, struct lm_cpu_map **map
 	if (cursor.failed)
 		return LM_FAIL(err, -EBADMSG,
 			       "a record's CPU map is cut short or of no known form");
-	*map = LM_TAKE(cpus);
+	*map = TAKE(cpus);
 	return 0;
 }
 

@@ -1,5 +1,5 @@
 /* A record as one line of text. */
-#include "base/language.h"
+#include "language.h"
 
 #include <linesman/record.h>
 

@@ -1,6 +1,7 @@
 /* A recording's events, and which of them a record belongs to. */
 #include "base/array.h"
 #include "base/cursor.h"
+#include "base/error.h"
 #include "record/recording.h"
 #include "record/sample.h"
 
@@ -58,12 +59,12 @@ static void lm_event_plan_free(struct lm_event_plan *plan)
 	lm_cpu_map_free((struct lm_cpu_map *)plan->event.cpus);
 	free(plan);
 }
-LM_DEFINE_AUTO(lm_event_plan);
+DEFINE_AUTO(lm_event_plan);
 
 static struct lm_event_plan *plan_new(const struct perf_event_attr *attr, size_t attr_size,
 				      const char *name)
 {
-	LM_AUTO(lm_event_plan) *plan = calloc(1, sizeof(*plan));
+	AUTO(lm_event_plan) *plan = calloc(1, sizeof(*plan));
 	struct perf_event_attr *copy = plan ? calloc(1, MAX(attr_size, ATTR_ROOM)) : NULL;
 	char made_up[64];
 
@@ -79,7 +80,7 @@ static struct lm_event_plan *plan_new(const struct perf_event_attr *attr, size_t
 	if (!plan->event.name || !plan->event.unit)
 		return NULL;
 	plan_decoding(plan);
-	return LM_TAKE(plan);
+	return TAKE(plan);
 }
 
 int lm_recording_add_event(struct lm_recording *recording, const struct perf_event_attr *attr,
@@ -87,7 +88,7 @@ int lm_recording_add_event(struct lm_recording *recording, const struct perf_eve
 			   struct lm_error *err)
 {
 	size_t attr_size = attr->size ?: sizeof(*attr);
-	LM_AUTO(lm_event_plan) *plan = NULL;
+	AUTO(lm_event_plan) *plan = NULL;
 
 	if (attr_size < PERF_ATTR_SIZE_VER0 || attr_size > LM_ATTR_SIZE_LIMIT)
 		return LM_FAIL(err, -EINVAL, "an event's attribute cannot have %zu bytes",
@@ -101,7 +102,7 @@ int lm_recording_add_event(struct lm_recording *recording, const struct perf_eve
 	plan->event.index = recording->event_count;
 	if (event)
 		*event = &plan->event;
-	recording->events[recording->event_count++] = LM_TAKE(plan);
+	recording->events[recording->event_count++] = TAKE(plan);
 	return 0;
 }
 

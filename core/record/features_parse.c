@@ -1,4 +1,5 @@
 /* Reads attributes and features into a recording. */
+#include "base/error.h"
 #include "record/byte_order.h"
 #include "record/features.h"
 
@@ -101,7 +102,7 @@ static int parse_command_line(struct lm_feature_parser *parser, struct lm_cursor
 			      struct lm_error *err)
 {
 	size_t count = lm_cursor_u32(cursor);
-	LM_AUTOFREE const char **words = NULL;
+	AUTOFREE const char **words = NULL;
 
 	if (!lm_cursor_holds(cursor, count, sizeof(uint32_t)))
 		return 0;

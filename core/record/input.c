@@ -1,7 +1,8 @@
 #include "record/input.h"
 
 #include "base/array.h"
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -13,7 +14,7 @@
 
 void lm_input_release(struct lm_input *input)
 {
-	free(LM_TAKE(input->buffer));
+	free(TAKE(input->buffer));
 }
 
 /* Whether a failed call may be repeated. Standard streams can be inherited non-blocking. */
@@ -90,8 +91,8 @@ int lm_input_spool(struct lm_input *input, struct lm_error *err)
 {
 	const char *chosen = secure_getenv("TMPDIR");
 	const char *folder = chosen && *chosen ? chosen : "/tmp";
-	LM_AUTOFREE char *path = NULL;
-	LM_AUTOCLOSE int fd = -1;
+	AUTOFREE char *path = NULL;
+	AUTOCLOSE int fd = -1;
 	int ret;
 
 	if (asprintf(&path, "%s/linesman-XXXXXX", folder) < 0) {

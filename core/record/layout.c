@@ -1,6 +1,6 @@
 #include "record/layout.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #define MEMBER(type, name_, form_, kind_, member, ...)                                             \
 	{                                                                                          \

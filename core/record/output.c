@@ -1,6 +1,7 @@
 #include "record/output.h"
 
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -12,7 +13,7 @@
 
 static int create_beside(struct lm_output *output, const char *path)
 {
-	LM_AUTOFREE char *partial = NULL;
+	AUTOFREE char *partial = NULL;
 	int fd;
 
 	/* Replace what a symbolic link points at, not the link. */
@@ -23,14 +24,14 @@ static int create_beside(struct lm_output *output, const char *path)
 	}
 	fd = mkostemp(partial, O_CLOEXEC);
 	if (fd >= 0)
-		output->created = LM_TAKE(partial);
+		output->created = TAKE(partial);
 	return fd;
 }
 
 /* Returns a descriptor, or -1 with errno set. */
 static int create(struct lm_output *output, const char *path)
 {
-	LM_AUTOFREE char *copy = strdup(path);
+	AUTOFREE char *copy = strdup(path);
 	struct stat status;
 	int fd;
 
@@ -41,7 +42,7 @@ static int create(struct lm_output *output, const char *path)
 	output->seekable = true;
 	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
 	if (fd >= 0)
-		output->created = LM_TAKE(copy);
+		output->created = TAKE(copy);
 	return fd < 0 && errno == EEXIST ? create_beside(output, path) : fd;
 }
 
@@ -97,7 +98,7 @@ int lm_output_commit(struct lm_output *output, struct lm_error *err)
 
 	if (ret)
 		return ret;
-	free(LM_TAKE(output->created));
+	free(TAKE(output->created));
 	close(output->fd);
 	output->fd = -1;
 	return 0;
@@ -107,7 +108,7 @@ void lm_output_close(struct lm_output *output)
 {
 	if (is_still_ours(output))
 		unlink(output->created);
-	lm_close_cleanup(&output->fd);
+	close_cleanup(&output->fd);
 	free(output->name);
 	free(output->created);
 	free(output->replaces);

@@ -1,7 +1,7 @@
 #include "record/packer.h"
 
 #include "base/array.h"
-#include "base/language.h"
+#include "language.h"
 
 #include <linesman/record.h>
 

@@ -1,5 +1,6 @@
 /* The sorter between two sinks. */
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 #include "record/codec.h"
 #include "record/sorter.h"
 

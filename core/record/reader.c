@@ -1,6 +1,7 @@
 /* Delivers a file's records, in time order and in bounded memory. */
 #include "record/reader.h"
 
+#include "base/error.h"
 #include "record/layout.h"
 
 #include <inttypes.h>

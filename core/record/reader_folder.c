@@ -2,6 +2,7 @@
  * `perf record --threads` writes a folder. Its file `data` has the header and the records that perf
  * made up, and data.0, data.1 and so on have one ring buffer's records each, without rounds.
  */
+#include "base/error.h"
 #include "machine/folder.h"
 #include "record/reader.h"
 
@@ -21,7 +22,7 @@ static int is_part(const struct dirent *entry)
 {
 	const char *number = entry->d_name + strlen(PART_PREFIX);
 
-	return lm_starts_with(entry->d_name, PART_PREFIX) && *number &&
+	return starts_with(entry->d_name, PART_PREFIX) && *number &&
 	       !number[strspn(number, "0123456789")];
 }
 
@@ -65,7 +66,7 @@ int lm_reader_open_parts(struct lm_reader *reader, int folder_fd, struct lm_erro
 void lm_reader_close_parts(struct lm_reader *reader)
 {
 	for (size_t i = 0; i < reader->part_count; i++) {
-		lm_close_cleanup(&reader->parts[i].stream.input.fd);
+		close_cleanup(&reader->parts[i].stream.input.fd);
 		lm_stream_release(&reader->parts[i].stream);
 		free(reader->parts[i].name);
 	}

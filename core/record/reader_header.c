@@ -1,4 +1,5 @@
 /* Tells what kind of perf.data an input is, and reads the header of a file. */
+#include "base/error.h"
 #include "record/byte_order.h"
 #include "record/reader.h"
 

@@ -1,11 +1,12 @@
 /* Opens a file, a pipe or a folder for reading. */
+#include "base/error.h"
 #include "base/options.h"
 #include "record/reader.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
-LM_DEFINE_AUTO(lm_reader);
+DEFINE_AUTO(lm_reader);
 
 /* The file of a folder that has the header. */
 #define MAIN_FILE "data"
@@ -26,7 +27,7 @@ static int read_header(struct lm_reader *reader, const struct stat *status, stru
 
 static int open_folder(struct lm_reader *reader, struct lm_error *err)
 {
-	LM_AUTOCLOSE int folder_fd = reader->fd;
+	AUTOCLOSE int folder_fd = reader->fd;
 	struct stat status;
 	int ret;
 
@@ -66,7 +67,7 @@ int lm_reader_open(const struct lm_context *context, const char *path,
 		   const struct lm_reader_options *options, struct lm_reader **reader,
 		   struct lm_error *err)
 {
-	LM_AUTO(lm_reader) *made = NULL;
+	AUTO(lm_reader) *made = NULL;
 	struct lm_reader_options chosen;
 	int ret = lm_options_copy(&chosen, sizeof(chosen), options, err);
 
@@ -90,7 +91,7 @@ int lm_reader_open(const struct lm_context *context, const char *path,
 		lm_error_prefix(err, "%s", made->name);
 		return ret;
 	}
-	*reader = LM_TAKE(made);
+	*reader = TAKE(made);
 	return 0;
 }
 
@@ -103,7 +104,7 @@ void lm_reader_free(struct lm_reader *reader)
 	lm_packer_release(&reader->early_names);
 	lm_stretches_release(&reader->chart);
 	lm_recording_free(reader->recording);
-	lm_close_cleanup(&reader->fd);
+	close_cleanup(&reader->fd);
 	free(reader->name);
 	free(reader);
 }

@@ -1,4 +1,5 @@
 /* The records that describe a recording. In pipe mode they stand for the header. */
+#include "base/error.h"
 #include "record/reader.h"
 
 /* A pipe's leading records are kept in memory until they are delivered. */

@@ -3,6 +3,7 @@
  * take a run of them with the checks that hold for the whole run made once. Anything else ends
  * the run, and is left to the reader's general path.
  */
+#include "base/error.h"
 #include "record/reader.h"
 
 void lm_reader_set_skimmer(struct lm_reader *reader, struct lm_skimmer skimmer)

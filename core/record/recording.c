@@ -1,12 +1,13 @@
 #include "record/recording.h"
 
 #include "base/array.h"
+#include "base/error.h"
 
 #include <string.h>
 
 int lm_recording_new(struct lm_recording **recording, struct lm_error *err)
 {
-	LM_AUTO(lm_recording) *made = calloc(1, sizeof(*made));
+	AUTO(lm_recording) *made = calloc(1, sizeof(*made));
 	int ret;
 
 	if (!made)
@@ -16,7 +17,7 @@ int lm_recording_new(struct lm_recording **recording, struct lm_error *err)
 	ret = lm_topology_new(&made->topology, err);
 	if (ret)
 		return ret;
-	*recording = LM_TAKE(made);
+	*recording = TAKE(made);
 	return 0;
 }
 
@@ -112,7 +113,7 @@ int lm_recording_add_binary(struct lm_recording *recording, const struct lm_reco
 			    struct lm_error *err)
 {
 	struct lm_recorded_binary copy = *binary;
-	LM_AUTOFREE char *path = NULL;
+	AUTOFREE char *path = NULL;
 
 	if (binary->build_id.size > LM_BUILD_ID_LIMIT)
 		return LM_FAIL(err, -EINVAL, "the build id of %s is longer than %d bytes",
@@ -121,7 +122,7 @@ int lm_recording_add_binary(struct lm_recording *recording, const struct lm_reco
 	if (!path || lm_array_reserve(&recording->binaries, &recording->binary_capacity,
 				      recording->binary_count + 1, sizeof(copy)))
 		return LM_FAIL_MEMORY(err);
-	copy.path = LM_TAKE(path);
+	copy.path = TAKE(path);
 	recording->binaries[recording->binary_count++] = copy;
 	return 0;
 }
@@ -136,13 +137,13 @@ const char *lm_recording_pmu_name(const struct lm_recording *recording, uint32_t
 int lm_recording_add_pmu(struct lm_recording *recording, uint32_t type, const char *name,
 			 struct lm_error *err)
 {
-	LM_AUTOFREE char *copy = strdup(name);
+	AUTOFREE char *copy = strdup(name);
 	struct lm_recorded_pmu *pmu = copy ? lm_table_add(&recording->pmus, &type) : NULL;
 
 	if (!pmu)
 		return LM_FAIL_MEMORY(err);
 	free(pmu->name);
-	pmu->name = LM_TAKE(copy);
+	pmu->name = TAKE(copy);
 	return 0;
 }
 

@@ -2,8 +2,8 @@
 #ifndef LM_RECORD_RECORDING_H
 #define LM_RECORD_RECORDING_H
 
-#include "base/language.h"
 #include "base/table.h"
+#include "language.h"
 
 #include <linesman/record.h>
 
@@ -70,7 +70,7 @@ struct lm_recording {
 	unsigned int flags;
 };
 
-LM_DEFINE_AUTO(lm_recording);
+DEFINE_AUTO(lm_recording);
 
 void lm_recording_release_events(struct lm_recording *recording);
 

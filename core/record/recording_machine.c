@@ -3,8 +3,8 @@
 
 #include <sys/utsname.h>
 
-LM_DEFINE_AUTO(lm_processor);
-LM_DEFINE_AUTO(lm_pmu_list);
+DEFINE_AUTO(lm_processor);
+DEFINE_AUTO(lm_pmu_list);
 
 static int describe_texts(struct lm_recording *recording, const struct lm_processor *processor,
 			  struct lm_error *err)
@@ -30,7 +30,7 @@ static int describe_texts(struct lm_recording *recording, const struct lm_proces
 static int describe_pmus(struct lm_recording *recording, const struct lm_context *context,
 			 struct lm_error *err)
 {
-	LM_AUTO(lm_pmu_list) *pmus = NULL;
+	AUTO(lm_pmu_list) *pmus = NULL;
 	int ret = lm_pmu_list_load(context, &pmus, err);
 
 	for (size_t i = 0; !ret && lm_pmu_list_at(pmus, i); i++) {
@@ -44,7 +44,7 @@ static int describe_pmus(struct lm_recording *recording, const struct lm_context
 int lm_recording_describe_machine(struct lm_recording *recording, const struct lm_context *context,
 				  unsigned int topology_parts, struct lm_error *err)
 {
-	LM_AUTO(lm_processor) *processor = NULL;
+	AUTO(lm_processor) *processor = NULL;
 	struct lm_topology *topology;
 	int ret = lm_processor_load(context, &processor, err);
 

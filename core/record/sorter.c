@@ -1,7 +1,8 @@
 #include "record/sorter.h"
 
 #include "base/array.h"
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 
 #include <string.h>
 

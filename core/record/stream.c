@@ -1,7 +1,8 @@
 #include "record/stream.h"
 
 #include "base/cursor.h"
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -36,7 +37,7 @@ static void drop_inflater(struct lm_stream *stream)
 {
 	if (stream->inflater)
 		ZSTD_freeDStream(stream->inflater->zstd);
-	free(LM_TAKE(stream->inflater));
+	free(TAKE(stream->inflater));
 	stream->inflating = false;
 }
 

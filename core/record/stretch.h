@@ -3,7 +3,7 @@
 #define LM_RECORD_STRETCH_H
 
 #include "base/array.h"
-#include "base/language.h"
+#include "language.h"
 
 #define LM_STRETCH_SIZE (128 << 10)
 

@@ -10,7 +10,7 @@
 
 static void pack_cpu_list(const struct lm_cpu_map *cpus, struct lm_packer *packer)
 {
-	LM_AUTOFREE char *text = lm_cpu_map_text(cpus);
+	AUTOFREE char *text = lm_cpu_map_text(cpus);
 
 	if (text)
 		lm_pack_counted_string(packer, text);
@@ -178,7 +178,7 @@ static bool pack_caches(const struct lm_topology *topology, struct lm_packer *pa
 static void pack_blocks(const struct lm_topology *topology, int node, uint64_t block_size,
 			uint64_t blocks, struct lm_packer *packer)
 {
-	LM_AUTOFREE uint64_t *bitmap = calloc(howmany(blocks, 64), sizeof(*bitmap));
+	AUTOFREE uint64_t *bitmap = calloc(howmany(blocks, 64), sizeof(*bitmap));
 	const struct lm_memory_range *range;
 
 	if (!bitmap) {

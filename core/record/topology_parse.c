@@ -1,4 +1,5 @@
 /* Reads the features that say where CPUs, nodes, caches and memory are. */
+#include "base/error.h"
 #include "machine/cpu_map.h"
 #include "machine/topology.h"
 #include "record/features.h"
@@ -39,7 +40,7 @@ static int take_siblings(struct lm_feature_parser *parser, struct lm_cursor *cur
 	uint32_t count = lm_cursor_u32(cursor);
 
 	for (uint32_t list = 0; !cursor->failed && list < count; list++) {
-		LM_AUTO(lm_cpu_map) *cpus = NULL;
+		AUTO(lm_cpu_map) *cpus = NULL;
 		int ret = take_cpu_list(parser, cursor, &cpus, err);
 
 		if (ret)
@@ -80,7 +81,7 @@ static int take_places(struct lm_feature_parser *parser, struct lm_cursor *curso
 int lm_cpu_topology_parse(struct lm_feature_parser *parser, struct lm_cursor *cursor,
 			  struct lm_error *err)
 {
-	LM_AUTOFREE struct place *places = calloc(parser->cpu_count + 1, sizeof(*places));
+	AUTOFREE struct place *places = calloc(parser->cpu_count + 1, sizeof(*places));
 	int ret;
 
 	if (!places)
@@ -102,7 +103,7 @@ int lm_numa_topology_parse(struct lm_feature_parser *parser, struct lm_cursor *c
 	int ret = 0;
 
 	for (uint32_t left = lm_cursor_u32(cursor); !ret && !cursor->failed && left; left--) {
-		LM_AUTO(lm_cpu_map) *cpus = NULL;
+		AUTO(lm_cpu_map) *cpus = NULL;
 		struct lm_node node = { .id = (int32_t)lm_cursor_u32(cursor) };
 
 		node.memory_total = lm_cursor_u64(cursor) * 1024;
@@ -123,7 +124,7 @@ int lm_caches_parse(struct lm_feature_parser *parser, struct lm_cursor *cursor,
 	if (lm_cursor_u32(cursor) != 1) /* the version */
 		return 0;
 	for (uint32_t left = lm_cursor_u32(cursor); !ret && !cursor->failed && left; left--) {
-		LM_AUTO(lm_cpu_map) *cpus = NULL;
+		AUTO(lm_cpu_map) *cpus = NULL;
 		struct lm_cache cache = { .level = lm_cursor_u32(cursor) };
 
 		cache.line_size = lm_cursor_u32(cursor);

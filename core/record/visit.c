@@ -197,8 +197,8 @@ static void visit_number(const struct visitor *visitor, const struct lm_wire_fie
 
 static void visit_cpus(const struct visitor *visitor, const struct lm_cpu_map_record *body)
 {
-	LM_AUTO(lm_cpu_map) *cpus = NULL;
-	LM_AUTOFREE char *list = lm_record_cpus(body, &cpus, NULL) ? NULL : lm_cpu_map_text(cpus);
+	AUTO(lm_cpu_map) *cpus = NULL;
+	AUTOFREE char *list = lm_record_cpus(body, &cpus, NULL) ? NULL : lm_cpu_map_text(cpus);
 
 	text(visitor, "cpus", list ?: "?");
 }

@@ -1,3 +1,4 @@
+#include "base/error.h"
 #include "base/options.h"
 #include "record/input.h"
 #include "record/output.h"
@@ -17,7 +18,7 @@ struct lm_writer {
 	uint64_t written;
 };
 
-LM_DEFINE_AUTO(lm_writer);
+DEFINE_AUTO(lm_writer);
 
 static int status(const struct lm_writer *writer, struct lm_error *err)
 {
@@ -162,7 +163,7 @@ int lm_writer_open(const char *path, const struct lm_recording *recording,
 		   const struct lm_writer_options *options, struct lm_writer **writer,
 		   struct lm_error *err)
 {
-	LM_AUTO(lm_writer) *made = NULL;
+	AUTO(lm_writer) *made = NULL;
 	struct lm_writer_options chosen;
 	int ret = lm_options_copy(&chosen, sizeof(chosen), options, err);
 
@@ -176,7 +177,7 @@ int lm_writer_open(const char *path, const struct lm_recording *recording,
 	if (ret)
 		return ret;
 	made->pipe_mode = chosen.pipe_mode || !made->output.seekable;
-	*writer = LM_TAKE(made);
+	*writer = TAKE(made);
 	return 0;
 }
 

@@ -7,7 +7,7 @@ struct aux_reading {
 	size_t ring;
 };
 
-LM_DEFINE_AUTO(lm_pmu_list);
+DEFINE_AUTO(lm_pmu_list);
 
 /* The kernel changes the conversion under a sequence lock. */
 static struct lm_time_conv_record read_time_conversion(const struct perf_event_mmap_page *page)
@@ -34,7 +34,7 @@ static int announce_format(const struct lm_sampler *sampler, uint32_t type, stru
 {
 	const uint64_t words[] = { type, true /* one AUX area for each CPU */ };
 	struct lm_record info = { .type = LM_RECORD_AUXTRACE_INFO };
-	LM_AUTO(lm_pmu_list) *pmus = NULL;
+	AUTO(lm_pmu_list) *pmus = NULL;
 	int result = lm_pmu_list_load(sampler->context, &pmus, err);
 	struct lm_pmu *pmu;
 

@@ -252,8 +252,8 @@ static int warn_of_unserved_cpus(const struct lm_sampler *sampler,
 				 const struct lm_memory_source *source, struct lm_error *err)
 {
 	const struct lm_cpu_map *cpus = lm_target_cpus(sampler->target);
-	LM_AUTO(lm_cpu_map) *online = NULL;
-	LM_AUTO(lm_cpu_map) *unserved = NULL;
+	AUTO(lm_cpu_map) *online = NULL;
+	AUTO(lm_cpu_map) *unserved = NULL;
 	int result = cpus ? 0 : lm_cpu_map_online(sampler->context, &online, err);
 	char list[256];
 
@@ -281,7 +281,7 @@ int lm_sampler_add_memory(struct lm_sampler *sampler, const struct lm_memory_opt
 		[LM_MEMORY_SPE] = add_spe,
 		[LM_MEMORY_POWER] = add_power,
 	};
-	LM_AUTO(lm_memory_source) *source = NULL;
+	AUTO(lm_memory_source) *source = NULL;
 	struct request request = { .sampler = sampler,
 				   .default_frequency = default_frequency(sampler->context) };
 	int result = lm_options_copy(&request.options, sizeof(request.options), options, err);

@@ -1,6 +1,7 @@
 /* Which hardware here samples memory accesses, and what it cannot see. */
 #include "sample/memory_source.h"
 
+#include "base/error.h"
 #include "decode/spe_source.h"
 
 #include <stdio.h>
@@ -17,7 +18,7 @@ struct source {
 	size_t pmu_count;
 };
 
-LM_DEFINE_AUTO(lm_processor);
+DEFINE_AUTO(lm_processor);
 
 enum {
 	AMD_FAMILY_ZEN3 = 0x19, /* Zen 4 too */
@@ -174,8 +175,8 @@ int lm_memory_source_find(const struct lm_context *context, struct lm_memory_sou
 			  struct lm_error *err)
 {
 	struct source *source = calloc(1, sizeof(*source));
-	LM_AUTO(lm_memory_source) *owner = (struct lm_memory_source *)source;
-	LM_AUTO(lm_processor) *processor = NULL;
+	AUTO(lm_memory_source) *owner = (struct lm_memory_source *)source;
+	AUTO(lm_processor) *processor = NULL;
 	int result;
 
 	if (!source)
@@ -187,7 +188,7 @@ int lm_memory_source_find(const struct lm_context *context, struct lm_memory_sou
 		return result;
 	if (!describe(source, processor))
 		return LM_FAIL(err, -ENODEV, "%s", explain_absence(source->list, processor));
-	*found = LM_TAKE(owner);
+	*found = TAKE(owner);
 	return 0;
 }
 
@@ -202,7 +203,7 @@ void lm_memory_source_free(struct lm_memory_source *public)
 
 static bool is_permitted(const struct lm_context *context, struct perf_event_attr attr)
 {
-	LM_AUTOCLOSE int fd = -1;
+	AUTOCLOSE int fd = -1;
 
 	attr.size = sizeof(attr);
 	attr.sample_type = PERF_SAMPLE_PHYS_ADDR;
@@ -215,7 +216,7 @@ static bool is_permitted(const struct lm_context *context, struct perf_event_att
 bool lm_memory_physical_permitted(const struct lm_context *context)
 {
 	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
-	LM_AUTO(lm_memory_source) *source = NULL;
+	AUTO(lm_memory_source) *source = NULL;
 
 	if (!is_permitted(context, attr) || lm_memory_source_find(context, &source, NULL))
 		return false;

@@ -2,11 +2,11 @@
 #ifndef LM_SAMPLE_MEMORY_SOURCE_H
 #define LM_SAMPLE_MEMORY_SOURCE_H
 
-#include "base/language.h"
+#include "language.h"
 
 #include <linesman/sample.h>
 
-LM_DEFINE_AUTO(lm_memory_source);
+DEFINE_AUTO(lm_memory_source);
 
 /* The PMUs that provide @source: one for each kind of core. NULL past the last. */
 struct lm_pmu *lm_memory_source_pmu(const struct lm_memory_source *source, size_t index);

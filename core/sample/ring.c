@@ -1,6 +1,7 @@
 #include "sample/ring.h"
 
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -118,7 +119,7 @@ int lm_ring_read_aux(struct lm_ring *ring, lm_aux_visitor *visit, void *user, st
 	size_t start = tail & (ring->aux_size - 1);
 	size_t length = MIN(head - tail, ring->aux_size);
 	struct lm_bytes bytes = { .data = ring->aux + start, .size = length };
-	LM_AUTOFREE void *joined = NULL;
+	AUTOFREE void *joined = NULL;
 	int result;
 
 	if (!length)

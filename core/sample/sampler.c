@@ -2,6 +2,7 @@
 #include "sample/sampler.h"
 
 #include "base/array.h"
+#include "base/error.h"
 #include "base/options.h"
 
 #include <linesman/synth.h>
@@ -16,13 +17,13 @@
 /* Often enough for a person who watches the output. */
 #define RUN_INTERVAL_MS 100
 
-LM_DEFINE_AUTO(lm_thread_map);
+DEFINE_AUTO(lm_thread_map);
 
 int lm_sampler_new(const struct lm_context *context, struct lm_target *target,
 		   struct lm_recording *recording, const struct lm_sampler_options *options,
 		   struct lm_sampler **made, struct lm_error *err)
 {
-	LM_AUTOFREE struct lm_sampler *sampler = malloc(sizeof(*sampler));
+	AUTOFREE struct lm_sampler *sampler = malloc(sizeof(*sampler));
 	int result;
 
 	if (!sampler)
@@ -39,7 +40,7 @@ int lm_sampler_new(const struct lm_context *context, struct lm_target *target,
 	sampler->wakeups = epoll_create1(EPOLL_CLOEXEC);
 	if (sampler->wakeups < 0)
 		return LM_FAIL_SYSTEM(err, errno, "cannot create an epoll set");
-	*made = LM_TAKE(sampler);
+	*made = TAKE(sampler);
 	return 0;
 }
 
@@ -59,7 +60,7 @@ void lm_sampler_free(struct lm_sampler *sampler)
 		close(sampler->opened[i].fd);
 	for (size_t i = 0; i < sampler->ring_count; i++) {
 		lm_ring_unmap(&sampler->rings[i].ring);
-		lm_close_cleanup(&sampler->rings[i].holder);
+		close_cleanup(&sampler->rings[i].holder);
 	}
 	for (size_t i = 0; i < sampler->event_count; i++)
 		release_event(&sampler->events[i]);
@@ -196,7 +197,7 @@ int lm_sampler_current_threads(const struct lm_sampler *sampler, struct lm_threa
 			       struct lm_error *err)
 {
 	const struct lm_thread_map *named = lm_target_threads(sampler->target);
-	LM_AUTO(lm_thread_map) *threads = NULL;
+	AUTO(lm_thread_map) *threads = NULL;
 	int result = lm_thread_map_new(&threads, err);
 	pid_t pid;
 
@@ -211,7 +212,7 @@ int lm_sampler_current_threads(const struct lm_sampler *sampler, struct lm_threa
 			result = 0;
 	}
 	if (!result)
-		*current = LM_TAKE(threads);
+		*current = TAKE(threads);
 	return result;
 }
 
@@ -227,7 +228,7 @@ static int synthesize(const struct lm_sampler *sampler, struct lm_error *err)
 {
 	unsigned int tracking = sampler->options.tracking;
 	LM_OPTIONS(lm_synth_options, options, .data = tracking & LM_TRACK_DATA);
-	LM_AUTO(lm_thread_map) *threads = NULL;
+	AUTO(lm_thread_map) *threads = NULL;
 	int result = 0;
 
 	if ((tracking & LM_TRACK_KERNEL) && samples_kernel(sampler))

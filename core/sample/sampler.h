@@ -2,8 +2,8 @@
 #ifndef LM_SAMPLE_SAMPLER_H
 #define LM_SAMPLE_SAMPLER_H
 
-#include "base/language.h"
 #include "base/table.h"
+#include "language.h"
 #include "sample/ring.h"
 
 #include <linesman/sample.h>

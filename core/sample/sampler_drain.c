@@ -1,5 +1,6 @@
 /* From the rings to the sink: waiting, ordering and accounting for what was lost. */
-#include "base/clock.h"
+#include "base/error.h"
+#include "clock.h"
 #include "sample/sampler.h"
 
 #include <poll.h>
@@ -94,7 +95,7 @@ static int finish_round(struct lm_sampler *sampler, struct lm_error *err)
 /* Where the records' clock cannot be read, they wait for the end of the next round. */
 int lm_sampler_drain(struct lm_sampler *sampler, struct lm_error *err)
 {
-	uint64_t complete_until = sampler->has_aux ? 0 : lm_monotonic_ns() - COMMIT_DELAY_NS;
+	uint64_t complete_until = sampler->has_aux ? 0 : monotonic_nanoseconds() - COMMIT_DELAY_NS;
 	int result = empty_rings(sampler, err);
 
 	if (result || !sampler->queued)

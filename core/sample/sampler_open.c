@@ -1,5 +1,6 @@
 /* Opens a sampler's events on every thread and CPU of its target. */
 #include "base/array.h"
+#include "base/error.h"
 #include "sample/sampler.h"
 
 #include <linesman/event.h>
@@ -15,7 +16,7 @@
 /* A thread is missed only if each pass in a row misses one of its ancestors. */
 #define LATE_THREAD_PASSES 4
 
-LM_DEFINE_AUTO(lm_thread_map);
+DEFINE_AUTO(lm_thread_map);
 
 void lm_sampler_conform(const struct lm_sampler *sampler, struct perf_event_attr *attr)
 {
@@ -223,7 +224,7 @@ static int open_on_new_threads(struct lm_sampler *sampler, const struct lm_threa
  */
 static int open_on_late_threads(struct lm_sampler *sampler, struct lm_error *err)
 {
-	LM_AUTO(lm_thread_map) *threads = NULL;
+	AUTO(lm_thread_map) *threads = NULL;
 
 	return lm_sampler_current_threads(sampler, &threads, err)
 		       ?: open_on_new_threads(sampler, threads, err);

@@ -1,4 +1,5 @@
 /* One ring for each CPU, as large as the locked-memory limit allows. */
+#include "base/error.h"
 #include "machine/cpu_map.h"
 #include "sample/sampler.h"
 
@@ -45,7 +46,7 @@ static int open_holder(struct lm_sampler *sampler, struct lm_cpu_ring *ring, str
 static void adapt_weights(struct lm_sampler *sampler)
 {
 	struct perf_event_attr attr = holder_attr(sampler);
-	LM_AUTOCLOSE int fd = -1;
+	AUTOCLOSE int fd = -1;
 
 	attr.sample_type |= PERF_SAMPLE_WEIGHT_STRUCT;
 	fd = lm_sampler_open_event(sampler, &attr, 0, -1, -1);
@@ -58,7 +59,7 @@ static void adapt_weights(struct lm_sampler *sampler)
 int lm_sampler_prepare_rings(struct lm_sampler *sampler, struct lm_error *err)
 {
 	const struct lm_cpu_map *cpus = lm_target_cpus(sampler->target);
-	LM_AUTO(lm_cpu_map) *online = NULL;
+	AUTO(lm_cpu_map) *online = NULL;
 	int result = cpus ? 0 : lm_cpu_map_online(sampler->context, &online, err);
 
 	if (result)

@@ -1,6 +1,6 @@
 #include "symbol/binary.h"
 
-#include "base/language.h"
+#include "language.h"
 #include "symbol/debug_info.h"
 
 #include <elfutils/libdwelf.h>

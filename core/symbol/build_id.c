@@ -1,7 +1,7 @@
 #include "symbol/build_id.h"
 
 #include "base/cursor.h"
-#include "base/language.h"
+#include "language.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -36,8 +36,8 @@ struct lm_build_id_text lm_build_id_text(const struct lm_build_id *id)
 struct lm_build_id lm_running_kernel_build_id(const struct lm_context *context)
 {
 	char path[PATH_MAX], notes[4096];
-	LM_AUTOCLOSE int fd = lm_context_path(context, path, sizeof(path), "/sys/kernel/notes")
-				      ?: open(path, O_RDONLY | O_CLOEXEC);
+	AUTOCLOSE int fd = lm_context_path(context, path, sizeof(path), "/sys/kernel/notes")
+				   ?: open(path, O_RDONLY | O_CLOEXEC);
 	ssize_t size = fd < 0 ? 0 : read(fd, notes, sizeof(notes));
 	struct lm_cursor cursor = lm_cursor_over(notes, MAX(size, 0), false);
 

@@ -6,8 +6,8 @@
 #include "symbol/call_chain.h"
 
 #include "base/cursor.h"
-#include "base/language.h"
 #include "base/table.h"
+#include "language.h"
 #include "symbol/resolver.h"
 
 #include <dwarf.h>
@@ -105,7 +105,7 @@ static struct saved read_saved(Dwarf_Frame *row, int number)
 
 static void read_rule(Dwarf_CFI *table, struct rule *rule)
 {
-	LM_AUTOFREE Dwarf_Frame *row = NULL;
+	AUTOFREE Dwarf_Frame *row = NULL;
 	Dwarf_Op *base;
 	size_t count;
 

@@ -1,7 +1,7 @@
 #include "symbol/debug_info.h"
 
 #include "base/array.h"
-#include "base/language.h"
+#include "language.h"
 
 #include <elfutils/libdwelf.h>
 #include <string.h>

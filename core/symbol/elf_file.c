@@ -1,7 +1,7 @@
 #include "symbol/elf_file.h"
 
 #include "base/array.h"
-#include "base/language.h"
+#include "language.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -50,7 +50,7 @@ static int finish_opening(struct lm_elf_file *file)
 
 int lm_elf_file_open(struct lm_elf_file *file, const char *path)
 {
-	LM_AUTOCLOSE int fd = -1;
+	AUTOCLOSE int fd = -1;
 	/* The ioctl is declared for a long, and file systems store an int. */
 	int generation[2] = {};
 	char magic[SELFMAG];

@@ -1,6 +1,6 @@
 #include "symbol/entries.h"
 
-#include "base/language.h"
+#include "language.h"
 
 bool lm_entry_number(Dwarf_Die *entry, unsigned int attribute, uint64_t *value)
 {

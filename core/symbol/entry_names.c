@@ -1,6 +1,6 @@
 #include "symbol/entry_names.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <inttypes.h>
 #include <string.h>

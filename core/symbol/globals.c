@@ -1,7 +1,7 @@
 /* What only a walk over every unit finds: variables by address, and definitions by name. */
 #include "symbol/debug_info.h"
 
-#include "base/language.h"
+#include "language.h"
 #include "symbol/entry_names.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "symbol/resolver.h"
 
-#include "base/language.h"
+#include "language.h"
 #include "synth/proc_text.h"
 
 #include <ctype.h>
@@ -41,7 +41,7 @@ bool lm_kernel_is_running_here(const struct lm_resolver *resolver)
 	const struct lm_build_id *recorded = recorded_build_id(resolver);
 	struct lm_build_id running = lm_running_kernel_build_id(resolver->context);
 	const char *release = recorded_release(resolver);
-	LM_AUTOFREE char *running_release = NULL;
+	AUTOFREE char *running_release = NULL;
 
 	if (resolver->options.live)
 		return true;
@@ -205,7 +205,7 @@ static bool marks_an_end(const struct lm_symbol_entry *entry)
 {
 	if (strcmp(entry->name, "_etext") == 0 || strcmp(entry->name, "_einittext") == 0)
 		return true;
-	return !entry->function && lm_starts_with(entry->name, "__stop_");
+	return !entry->function && starts_with(entry->name, "__stop_");
 }
 
 static int compare_kallsyms(const void *left, const void *right)
@@ -222,7 +222,7 @@ static void end_kallsyms(struct lm_spans *symbols)
 {
 	struct lm_symbol_entry *entries = (struct lm_symbol_entry *)symbols->elements;
 
-	lm_sort(entries, symbols->count, sizeof(*entries), compare_kallsyms);
+	sort_array(entries, symbols->count, sizeof(*entries), compare_kallsyms);
 	for (size_t i = 0; i < symbols->count; i++) {
 		uint64_t page_end = (entries[i].span.start | (LAST_SYMBOL_ALIGNMENT - 1)) + 1;
 		const struct lm_symbol_entry *next =

@@ -1,6 +1,6 @@
 #include "symbol/layout.h"
 
-#include "base/language.h"
+#include "language.h"
 #include "symbol/entry_names.h"
 #include "synth/proc_text.h"
 
@@ -49,20 +49,20 @@ static bool is_lock_or_atomic(const char *name)
 		if (strcmp(name, names[i]) == 0)
 			return true;
 	}
-	return lm_starts_with(name, "pthread_");
+	return starts_with(name, "pthread_");
 }
 
 static bool is_standard_array(const char *name)
 {
-	return name && lm_starts_with(name, "std::array<");
+	return name && starts_with(name, "std::array<");
 }
 
 static bool is_library_class(const char *name)
 {
-	if (!name || is_standard_array(name) || lm_starts_with(name, "std::pair<"))
+	if (!name || is_standard_array(name) || starts_with(name, "std::pair<"))
 		return false;
-	return lm_starts_with(name, "std::") || lm_starts_with(name, "__gnu_cxx::") ||
-	       lm_starts_with(name, "__pthread_") || lm_starts_with(name, "core::sync::atomic::");
+	return starts_with(name, "std::") || starts_with(name, "__gnu_cxx::") ||
+	       starts_with(name, "__pthread_") || starts_with(name, "core::sync::atomic::");
 }
 
 bool lm_layout_is_single(struct lm_debug_info *info, Dwarf_Die *type)
@@ -214,7 +214,7 @@ static bool descend_member(struct descent *descent, struct member *member, bool 
 	if (!part->member.addr)
 		part->member = member->entry;
 	/* gcc calls it "_vptr.Class" and clang "_vptr$Class". */
-	if (lm_starts_with(name, "_vptr"))
+	if (starts_with(name, "_vptr"))
 		name = "_vptr";
 	return enclose(descent, part, lm_pool_format(descent->pool, ".%s", name), start);
 }

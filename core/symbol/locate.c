@@ -1,7 +1,7 @@
 /* Finds the file that a mapping was of, and makes sure that it is still the same. */
 #include "symbol/resolver.h"
 
-#include "base/language.h"
+#include "language.h"
 #include "synth/proc_text.h"
 
 #include <inttypes.h>
@@ -206,8 +206,8 @@ static bool find_vdso(struct hunt *hunt)
 /* Memory that has a path but no file that anyone could supply. */
 static bool is_pathless(const char *path)
 {
-	return path[0] != '/' || lm_starts_with(path, "//") || lm_starts_with(path, "/memfd:") ||
-	       lm_starts_with(path, "/SYSV") || lm_starts_with(path, "/dev/") ||
+	return path[0] != '/' || starts_with(path, "//") || starts_with(path, "/memfd:") ||
+	       starts_with(path, "/SYSV") || starts_with(path, "/dev/") ||
 	       strcmp(path, "/anon_hugepage") == 0;
 }
 

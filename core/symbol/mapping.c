@@ -1,6 +1,6 @@
 #include "symbol/mapping.h"
 
-#include "base/language.h"
+#include "language.h"
 #include "synth/proc_text.h"
 
 #include <string.h>
@@ -47,8 +47,8 @@ static enum lm_mapping_kind kind_of(const struct lm_mapping *mapping)
 {
 	const char *path = mapping->path;
 
-	if (!*path || strcmp(path, "//anon") == 0 || lm_starts_with(path, "[anon:") ||
-	    lm_starts_with(path, "[stack:"))
+	if (!*path || strcmp(path, "//anon") == 0 || starts_with(path, "[anon:") ||
+	    starts_with(path, "[stack:"))
 		return LM_MAPPING_ANONYMOUS;
 	if (strcmp(path, "/dev/zero") == 0 || strcmp(path, "/anon_hugepage") == 0)
 		return mapping->shared ? LM_MAPPING_FILE : LM_MAPPING_ANONYMOUS;
@@ -58,10 +58,10 @@ static enum lm_mapping_kind kind_of(const struct lm_mapping *mapping)
 		return LM_MAPPING_STACK;
 	if (strcmp(path, "[vdso]") == 0)
 		return LM_MAPPING_VDSO;
-	if (lm_starts_with(path, "[anon_shmem:"))
+	if (starts_with(path, "[anon_shmem:"))
 		return LM_MAPPING_FILE;
 	/* Unrelated files of this kind have one inode between them. */
-	if (path[0] == '[' || lm_starts_with(path, "anon_inode:"))
+	if (path[0] == '[' || starts_with(path, "anon_inode:"))
 		return LM_MAPPING_SPECIAL;
 	return LM_MAPPING_FILE;
 }
@@ -71,7 +71,7 @@ static uint32_t number_backing(struct lm_resolver *resolver, const struct lm_map
 	struct lm_backing_key key = { NULL, mapping->inode, mapping->major, mapping->minor };
 	/* A System V segment's inode is its id, which a memfd on the same device may have too. */
 	bool inode_tells =
-		(key.inode || key.major || key.minor) && !lm_starts_with(mapping->path, "/SYSV");
+		(key.inode || key.major || key.minor) && !starts_with(mapping->path, "/SYSV");
 	struct lm_backing *backing;
 
 	if (mapping->build_id.size)
@@ -184,7 +184,7 @@ const struct lm_mapped *lm_mapped_in_kernel(struct lm_resolver *resolver,
 		return NULL;
 	mapping = &mapped->mapping;
 	/* Some versions of perf leave out the closing bracket. */
-	if (lm_starts_with(mapping->path, "[kernel.kallsyms")) {
+	if (starts_with(mapping->path, "[kernel.kallsyms")) {
 		/* A recorder that was not shown the kernel's addresses gives no extent. */
 		if (!mapping->start && !mapping->end)
 			mapping->end = UINT64_MAX;

@@ -4,8 +4,8 @@
  */
 #include "symbol/field.h"
 
-#include "base/language.h"
 #include "base/options.h"
+#include "language.h"
 #include "symbol/entry_names.h"
 #include "symbol/resolver.h"
 
@@ -67,7 +67,7 @@ static bool read_sum(const struct frame *frame, const Dwarf_Op *operation, struc
 
 static bool read_call_frame(const struct frame *frame, Dwarf_CFI *table, struct sum *sum)
 {
-	LM_AUTOFREE Dwarf_Frame *row = NULL;
+	AUTOFREE Dwarf_Frame *row = NULL;
 	Dwarf_Op *operations;
 	size_t count;
 

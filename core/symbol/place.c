@@ -1,7 +1,7 @@
 /* Undoes the loading of a binary: from an address in a mapping to one that its tables use. */
 #include "symbol/resolver.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <sys/mman.h>
 
@@ -57,7 +57,7 @@ bool lm_resolver_place(struct lm_resolver *resolver, const struct lm_mapping *ma
 	place->binary = lm_object_binary(resolver, mapped->object);
 	if (!place->binary) {
 		if (!zero_filled)
-			lm_resolver_warn_once(resolver, LM_TAKE(mapped->object->trouble));
+			lm_resolver_warn_once(resolver, TAKE(mapped->object->trouble));
 		return false;
 	}
 	segment = find_segment(&place->binary->file, mapping, MIN(address, mapping->end - 1));

@@ -1,6 +1,6 @@
 #include "symbol/pool.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <stdarg.h>
 #include <stdio.h>

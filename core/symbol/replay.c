@@ -1,7 +1,8 @@
 /* Address spaces and thread names, kept up to date from records. Nothing here opens a file. */
 #include "symbol/resolver.h"
 
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 #include "symbol/mapping.h"
 
 #include <string.h>

@@ -1,12 +1,13 @@
 #include "symbol/resolver.h"
 
-#include "base/language.h"
+#include "base/error.h"
 #include "base/options.h"
+#include "language.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
-LM_DEFINE_AUTO(lm_resolver);
+DEFINE_AUTO(lm_resolver);
 
 static bool keep_string(struct lm_pool *pool, const char **text)
 {
@@ -43,7 +44,7 @@ static int check_named_files(struct lm_resolver *resolver, struct lm_error *err)
 int lm_resolver_new(const struct lm_context *context, const struct lm_resolver_options *options,
 		    struct lm_resolver **resolver, struct lm_error *err)
 {
-	LM_AUTO(lm_resolver) *made = calloc(1, sizeof(*made));
+	AUTO(lm_resolver) *made = calloc(1, sizeof(*made));
 	int ret;
 
 	if (!made)
@@ -61,7 +62,7 @@ int lm_resolver_new(const struct lm_context *context, const struct lm_resolver_o
 		return LM_FAIL_MEMORY(err);
 	ret = check_named_files(made, err);
 	if (!ret)
-		*resolver = LM_TAKE(made);
+		*resolver = TAKE(made);
 	return ret;
 }
 

@@ -1,7 +1,7 @@
 /* Source lines, with the calls that were inlined to get there. */
 #include "symbol/debug_info.h"
 
-#include "base/language.h"
+#include "language.h"
 #include "symbol/entry_names.h"
 #include "symbol/resolver.h"
 #include "synth/proc_text.h"
@@ -20,7 +20,7 @@ static bool is_system_path(const char *path)
 					     "/lib/gcc-cross/", "/lib/clang/" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (lm_starts_with(path, prefixes[i]))
+		if (starts_with(path, prefixes[i]))
 			return true;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {

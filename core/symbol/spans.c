@@ -1,7 +1,7 @@
 #include "symbol/spans.h"
 
 #include "base/array.h"
-#include "base/language.h"
+#include "language.h"
 
 /* Spans seldom nest, so a search looks past only this many that end too early. */
 #define NESTING_LIMIT 16
@@ -31,7 +31,7 @@ static int compare_spans(const void *left, const void *right)
 
 void lm_spans_sort(struct lm_spans *spans)
 {
-	lm_sort(spans->elements, spans->count, spans->element_size, compare_spans);
+	sort_array(spans->elements, spans->count, spans->element_size, compare_spans);
 }
 
 void *lm_spans_find(const struct lm_spans *spans, uint64_t address)

@@ -4,7 +4,7 @@
  */
 #include "symbol/symbol_table.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <string.h>
 

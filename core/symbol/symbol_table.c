@@ -1,6 +1,6 @@
 #include "symbol/symbol_table.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <string.h>
 
@@ -102,8 +102,8 @@ const char *lm_demangle(struct lm_pool *pool, const char *name)
 {
 	/* Neither demangler knows "@plt" or "@@VERSION". */
 	const char *suffix = strchrnul(name, '@');
-	LM_AUTOFREE char *stem = name[0] == '_' ? strndup(name, suffix - name) : NULL;
-	LM_AUTOFREE char *plain = NULL;
+	AUTOFREE char *stem = name[0] == '_' ? strndup(name, suffix - name) : NULL;
+	AUTOFREE char *plain = NULL;
 
 	/* Rust's older names are valid C++ ones too, with a hash at the end. */
 	if (stem)

@@ -1,7 +1,8 @@
 /* The records that a recording of counts is made of. */
 #include <linesman/synth.h>
 
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 
 #include <string.h>
 
@@ -13,7 +14,7 @@ int lm_synth_thread_map(const struct lm_thread_map *threads, struct lm_sink sink
 			struct lm_error *err)
 {
 	size_t count = threads ? lm_thread_map_count(threads) : 1;
-	LM_AUTOFREE struct lm_thread_map_entry *entries = calloc(count + 1, sizeof(*entries));
+	AUTOFREE struct lm_thread_map_entry *entries = calloc(count + 1, sizeof(*entries));
 	struct lm_record record = { .type = LM_RECORD_THREAD_MAP,
 				    .thread_map = { count, entries } };
 

@@ -2,7 +2,7 @@
 #include <linesman/synth.h>
 
 #include "base/array.h"
-#include "base/language.h"
+#include "language.h"
 #include "synth/proc_text.h"
 
 #include <limits.h>
@@ -72,7 +72,7 @@ static int note_physical_range(void *user, char *line)
 /* Only x86-64 kernels from 4.14 to 4.19 have them, at the very end of kallsyms. */
 static bool may_have_trampolines(const struct lm_context *context)
 {
-	LM_AUTOFREE char *release = NULL;
+	AUTOFREE char *release = NULL;
 
 	return lm_context_read(context, &release, NULL, "/proc/sys/kernel/osrelease") ||
 	       strtol(release, NULL, 10) < 5;
@@ -196,7 +196,7 @@ int lm_synth_modules(const struct lm_context *context, struct lm_sink sink, stru
 {
 	struct module_list list = {};
 	int ret = each_line_at(context, "/proc/modules", note_module, &list);
-	LM_AUTOFREE struct module *modules = list.modules;
+	AUTOFREE struct module *modules = list.modules;
 
 	/* A kernel that cannot load modules has no such file. */
 	if (ret && ret != -ENOENT && ret != -EACCES)

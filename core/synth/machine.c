@@ -1,7 +1,8 @@
 /* Every process. Workers take snapshots in any order, and the caller delivers them by pid. */
 #include "synth/snapshot.h"
 
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -125,7 +126,7 @@ static size_t start_workers(struct survey *survey, pthread_t *workers, size_t wa
 static int list_processes(const struct lm_context *context, pid_t **pids, size_t *count,
 			  struct lm_error *err)
 {
-	LM_AUTOCLOSE int fd = -1;
+	AUTOCLOSE int fd = -1;
 	char path[PATH_MAX];
 	int ret = lm_context_path(context, path, sizeof(path), "/proc");
 
@@ -141,8 +142,8 @@ static int list_processes(const struct lm_context *context, pid_t **pids, size_t
 int lm_synth_machine(const struct lm_context *context, const struct lm_synth_options *options,
 		     struct lm_sink sink, struct lm_error *err)
 {
-	LM_AUTOFREE struct slot *slots = NULL;
-	LM_AUTOFREE pid_t *pids = NULL;
+	AUTOFREE struct slot *slots = NULL;
+	AUTOFREE pid_t *pids = NULL;
 	struct survey survey = {
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,

@@ -2,8 +2,8 @@
 #include "synth/snapshot.h"
 
 #include "base/array.h"
-#include "base/clock.h"
-#include "base/language.h"
+#include "clock.h"
+#include "language.h"
 #include "synth/proc_text.h"
 
 #include <fcntl.h>
@@ -58,16 +58,16 @@ static bool time_is_up(const struct walk *walk)
 {
 	walk->snapshot->cut_short =
 		walk->options->time_limit_ns && walk->snapshot->mapping_count &&
-		lm_monotonic_ns() - walk->started_ns > walk->options->time_limit_ns;
+		monotonic_nanoseconds() - walk->started_ns > walk->options->time_limit_ns;
 	return walk->snapshot->cut_short;
 }
 
 /* The kernel's own records do not know the names that prctl() gives to anonymous memory. */
 static const char *recorded_path(const char *path)
 {
-	if (!*path || lm_starts_with(path, "[anon:"))
+	if (!*path || starts_with(path, "[anon:"))
 		return "//anon";
-	if (lm_starts_with(path, "[anon_shmem:"))
+	if (starts_with(path, "[anon_shmem:"))
 		return "/dev/zero (deleted)";
 	return strlen(path) < PATH_MAX - sizeof(uint64_t) ? path : "//toolong";
 }
@@ -89,7 +89,7 @@ static int add_mapping(struct lm_snapshot *snapshot, const struct lm_mmap_record
 	*added = *mapping;
 	added->pid = added->tid = snapshot->pid;
 	added->path = NULL;
-	if (lm_starts_with(path, "/anon_hugepage"))
+	if (starts_with(path, "/anon_hugepage"))
 		added->flags |= MAP_HUGETLB;
 	return 0;
 }
@@ -163,7 +163,7 @@ static void restore_newlines(const struct walk *walk, struct lm_mmap_record *map
 	if (length <= 0) {
 		length = 0;
 		for (const char *from = mapping->path; *from && length < PATH_MAX - 1;) {
-			bool newline = lm_starts_with(from, "\\012");
+			bool newline = starts_with(from, "\\012");
 
 			path[length++] = newline ? '\n' : *from;
 			from += newline ? strlen("\\012") : 1;
@@ -195,7 +195,7 @@ int lm_snapshot_read_mappings(struct lm_snapshot *snapshot, int task_fd,
 			      const struct lm_synth_options *options)
 {
 	struct walk walk = { snapshot, options, task_fd,
-			     options->time_limit_ns ? lm_monotonic_ns() : 0 };
+			     options->time_limit_ns ? monotonic_nanoseconds() : 0 };
 	int fd = openat(task_fd, "maps", O_RDONLY | O_CLOEXEC);
 	int ret;
 

@@ -1,6 +1,6 @@
 #include "synth/proc_text.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -9,7 +9,7 @@
 
 int lm_each_line_of(int fd, int (*visit)(void *user, char *line), void *user)
 {
-	LM_AUTOFREE char *line = NULL;
+	AUTOFREE char *line = NULL;
 	FILE *file = fdopen(fd, "r");
 	size_t capacity = 0;
 	char buffer[16384];

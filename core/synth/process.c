@@ -1,7 +1,8 @@
 /* The records of a process, and of the processes of a thread map. */
 #include "synth/snapshot.h"
 
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -114,8 +115,8 @@ int lm_synth_threads(const struct lm_context *context, const struct lm_thread_ma
 		     struct lm_error *err)
 {
 	size_t count = lm_thread_map_count(threads), gathered = 0;
-	LM_AUTOFREE struct lm_thread *sorted = calloc(count + 1, sizeof(*sorted));
-	LM_AUTOFREE pid_t *tids = calloc(count + 1, sizeof(*tids));
+	AUTOFREE struct lm_thread *sorted = calloc(count + 1, sizeof(*sorted));
+	AUTOFREE pid_t *tids = calloc(count + 1, sizeof(*tids));
 	struct lm_snapshot_reader reader;
 	int ret = lm_snapshot_reader_init(&reader, context, options, err);
 

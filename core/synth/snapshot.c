@@ -1,8 +1,8 @@
 #include "synth/snapshot.h"
 
 #include "base/array.h"
-#include "base/language.h"
 #include "base/options.h"
+#include "language.h"
 #include "synth/namespaces.h"
 #include "synth/proc_text.h"
 
@@ -19,7 +19,7 @@ static int compare_ids(const void *a, const void *b)
 
 int lm_list_task_ids(int fd, pid_t **ids, size_t *count)
 {
-	LM_AUTOFREE pid_t *found = NULL;
+	AUTOFREE pid_t *found = NULL;
 	size_t found_count = 0, capacity = 0;
 	_Alignas(struct dirent64) char buffer[32768];
 	ssize_t size;
@@ -40,8 +40,8 @@ int lm_list_task_ids(int fd, pid_t **ids, size_t *count)
 	}
 	if (size < 0)
 		return -errno;
-	lm_sort(found, found_count, sizeof(*found), compare_ids);
-	*ids = LM_TAKE(found);
+	sort_array(found, found_count, sizeof(*found), compare_ids);
+	*ids = TAKE(found);
 	*count = found_count;
 	return 0;
 }
@@ -49,7 +49,7 @@ int lm_list_task_ids(int fd, pid_t **ids, size_t *count)
 /* Reads the start of a file as a string. Returns its length or a negative errno. */
 static ssize_t read_start(int folder_fd, const char *name, char *text, size_t size)
 {
-	LM_AUTOCLOSE int fd = openat(folder_fd, name, O_RDONLY | O_CLOEXEC);
+	AUTOCLOSE int fd = openat(folder_fd, name, O_RDONLY | O_CLOEXEC);
 	ssize_t length = fd < 0 ? -1 : TEMP_FAILURE_RETRY(read(fd, text, size - 1));
 
 	if (length < 0)
@@ -107,7 +107,7 @@ static int add_mappings_of_survivor(struct lm_snapshot *snapshot,
 				    const struct lm_synth_options *options, int tasks_fd)
 {
 	for (size_t i = 1; i < snapshot->thread_count && !snapshot->mapping_count; i++) {
-		LM_AUTOCLOSE int fd = -1;
+		AUTOCLOSE int fd = -1;
 		char name[16];
 		int ret;
 
@@ -123,8 +123,8 @@ static int add_mappings_of_survivor(struct lm_snapshot *snapshot,
 static int read_process(struct lm_snapshot *snapshot, struct lm_snapshot_reader *reader,
 			int process_fd, const pid_t *tids, size_t tid_count)
 {
-	LM_AUTOFREE pid_t *listed = NULL;
-	LM_AUTOCLOSE int tasks_fd = -1;
+	AUTOFREE pid_t *listed = NULL;
+	AUTOCLOSE int tasks_fd = -1;
 	struct lm_task_status status;
 	char text[4096];
 	int ret = (int)read_start(process_fd, "status", text, sizeof(text));
@@ -163,7 +163,7 @@ int lm_snapshot_reader_init(struct lm_snapshot_reader *reader, const struct lm_c
 int lm_snapshot_take(struct lm_snapshot_reader *reader, pid_t pid, const pid_t *tids,
 		     size_t tid_count, struct lm_snapshot *snapshot)
 {
-	LM_AUTOCLOSE int fd = -1;
+	AUTOCLOSE int fd = -1;
 	char path[PATH_MAX];
 	int ret = lm_context_path(reader->context, path, sizeof(path), "/proc/%d", pid);
 

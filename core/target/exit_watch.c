@@ -1,7 +1,8 @@
 #include "target/exit_watch.h"
 
 #include "base/array.h"
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -25,9 +26,9 @@ int lm_exit_watch_open(struct lm_exit_watch *watch, struct lm_error *err)
 void lm_exit_watch_release(struct lm_exit_watch *watch)
 {
 	for (size_t i = 0; i < watch->count; i++)
-		lm_close_cleanup(&watch->tasks[i].pidfd);
-	lm_close_cleanup(&watch->timer);
-	lm_close_cleanup(&watch->fd);
+		close_cleanup(&watch->tasks[i].pidfd);
+	close_cleanup(&watch->timer);
+	close_cleanup(&watch->fd);
 	free(watch->tasks);
 }
 
@@ -77,7 +78,7 @@ void lm_exit_watch_acknowledge(const struct lm_exit_watch *watch)
 /* A process whose first thread has exited shows as a zombie while its other threads run. */
 static bool is_gone_from_proc(const struct lm_watched_task *task, const struct lm_context *context)
 {
-	LM_AUTOFREE char *status = NULL;
+	AUTOFREE char *status = NULL;
 	int ret = lm_context_read(context, &status, NULL, "/proc/%d/status", task->id);
 
 	if (ret)
@@ -105,7 +106,7 @@ bool lm_exit_watch_all_gone(struct lm_exit_watch *watch, const struct lm_context
 			return true;
 		if (task->pidfd >= 0)
 			epoll_ctl(watch->fd, EPOLL_CTL_DEL, task->pidfd, NULL);
-		lm_close_cleanup(&task->pidfd);
+		close_cleanup(&task->pidfd);
 		*task = watch->tasks[--watch->count];
 	}
 	return false;

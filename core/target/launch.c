@@ -1,6 +1,7 @@
 #include "target/launch.h"
 
-#include "base/language.h"
+#include "base/error.h"
+#include "language.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -195,8 +196,8 @@ static pid_t fork_child(const struct plan *plan, const int sockets[2])
 int lm_launch_hold(const struct lm_target_options *options, struct lm_launch *launch,
 		   struct lm_error *err)
 {
-	LM_AUTOFREE char **environment = merge_environment(options->environment);
-	LM_AUTOFREE int *parked = calloc(options->redirection_count + 1, sizeof(*parked));
+	AUTOFREE char **environment = merge_environment(options->environment);
+	AUTOFREE int *parked = calloc(options->redirection_count + 1, sizeof(*parked));
 	struct plan plan = { .options = options, .environment = environment, .parked = parked };
 	struct lm_launch held;
 	int sockets[2];
@@ -225,7 +226,7 @@ int lm_launch_hold(const struct lm_target_options *options, struct lm_launch *la
 
 int lm_launch_release(struct lm_launch *launch, const char *program, struct lm_error *err)
 {
-	LM_AUTOCLOSE int gate = launch->gate;
+	AUTOCLOSE int gate = launch->gate;
 	struct report report;
 
 	launch->gate = -1;

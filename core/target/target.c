@@ -1,7 +1,8 @@
 #include <linesman/target.h>
 
-#include "base/clock.h"
+#include "base/error.h"
 #include "base/options.h"
+#include "clock.h"
 #include "machine/cpu_map.h"
 #include "machine/status.h"
 #include "target/exit_watch.h"
@@ -32,7 +33,7 @@ struct lm_target {
 	struct rusage usage;
 };
 
-LM_DEFINE_AUTO(lm_target);
+DEFINE_AUTO(lm_target);
 
 static int choose_cpus(struct lm_target *target, const struct lm_cpu_map *wanted,
 		       struct lm_error *err)
@@ -130,7 +131,7 @@ static int launch(struct lm_target *target, const struct lm_target_options *opti
 int lm_target_open(const struct lm_context *context, const struct lm_target_options *given,
 		   struct lm_target **opened, struct lm_error *err)
 {
-	LM_AUTO(lm_target) *target = NULL;
+	AUTO(lm_target) *target = NULL;
 	struct lm_target_options options;
 	bool has_tasks, has_cpus;
 	int ret = lm_options_copy(&options, sizeof(options), given, err);
@@ -163,7 +164,7 @@ int lm_target_open(const struct lm_context *context, const struct lm_target_opti
 		ret = options.command ? launch(target, &options, err)
 				      : watch_attached(target, &options, err);
 	if (!ret)
-		*opened = LM_TAKE(target);
+		*opened = TAKE(target);
 	return ret;
 }
 
@@ -194,7 +195,7 @@ void lm_target_free(struct lm_target *target)
 	if (!target)
 		return;
 	kill_command(target);
-	lm_close_cleanup(&target->launch.gate);
+	close_cleanup(&target->launch.gate);
 	lm_exit_watch_release(&target->watch);
 	lm_thread_map_free(target->threads);
 	lm_cpu_map_free(target->cpus);
@@ -259,11 +260,11 @@ static bool has_ended(struct lm_target *target)
 
 bool lm_target_wait(struct lm_target *target, int timeout_ms)
 {
-	uint64_t deadline = lm_deadline_after(timeout_ms);
+	uint64_t deadline = deadline_after(timeout_ms);
 	struct pollfd change = { .fd = target->watch.fd, .events = POLLIN };
 
 	while (!has_ended(target)) {
-		int left = lm_milliseconds_until(deadline);
+		int left = milliseconds_until(deadline);
 
 		if (!left || poll(&change, 1, left) < 0)
 			break;
@@ -303,13 +304,13 @@ void lm_target_signal(struct lm_target *target, int number)
 
 void lm_target_stop(struct lm_target *target, int number, int grace_ms)
 {
-	uint64_t deadline = lm_deadline_after(grace_ms);
+	uint64_t deadline = deadline_after(grace_ms);
 
 	if (!target->launch.pid)
 		return;
 	lm_target_signal(target, number);
-	while (!lm_target_wait(target, lm_milliseconds_until(deadline)))
-		if (lm_monotonic_ns() >= deadline)
+	while (!lm_target_wait(target, milliseconds_until(deadline)))
+		if (monotonic_nanoseconds() >= deadline)
 			kill_command(target);
 }
 

@@ -1,8 +1,8 @@
 /* Parses a command's options into its settings. */
 #include "cli/command.h"
 
+#include "base/memory.h"
 #include "cli/help.h"
-#include "cli/memory.h"
 
 #include <getopt.h>
 #include <string.h>
@@ -10,20 +10,6 @@
 /* getopt_long() returns this plus the row's index for a long option. */
 #define FIRST_LONG_KEY 0x100
 #define HELP_KEY 'h'
-
-static char *const *program_arguments;
-
-char *const *command_line(void)
-{
-	static char *const unknown[] = { "linesman", NULL };
-
-	return program_arguments ?: unknown;
-}
-
-void command_line_remember(char *const *argv)
-{
-	program_arguments = argv;
-}
 
 static size_t count_options(const struct command *command)
 {

@@ -5,18 +5,13 @@
 #ifndef LINESMAN_CLI_COMMAND_H
 #define LINESMAN_CLI_COMMAND_H
 
-#include "cli/diagnostics.h"
-#include "cli/registry.h"
+#include "base/diagnostics.h"
+#include "base/registry.h"
+#include "input/words.h"
 
 #include <linesman/machine.h>
 
 #include <stdio.h>
-
-/* The values of an option that may be repeated, or a command's operands. */
-struct word_list {
-	char **words; /* operands end with NULL, ready for execvp() */
-	size_t count;
-};
 
 enum option_kind {
 	OPTION_FLAG = 1, /* bool */
@@ -86,9 +81,5 @@ DECLARE_REGISTRY(command);
 
 /* Parses the words after the command's name and runs it. Returns the exit status. */
 int command_run(const struct command *command, struct lm_context *context, int argc, char **argv);
-
-/* The program's own argv, for recordings and results that say how they were made. */
-char *const *command_line(void);
-void command_line_remember(char *const *argv);
 
 #endif

@@ -1,7 +1,7 @@
 /* The bash completion: tables of what may follow each word, and a function that reads them. */
+#include "base/memory.h"
 #include "cli/help.h"
 #include "cli/manual.h"
-#include "cli/memory.h"
 
 #include <string.h>
 

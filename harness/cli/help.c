@@ -1,6 +1,6 @@
 #include "cli/help.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
+#include "base/memory.h"
 #include "cli/help.h"
 #include "cli/manual.h"
-#include "cli/memory.h"
 
 #include <string.h>
 

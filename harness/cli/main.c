@@ -2,9 +2,10 @@
  * Finds the subcommand and runs it. The program never calls setlocale() for numbers or messages,
  * so its output is the same everywhere.
  */
+#include "base/command_line.h"
+#include "base/memory.h"
 #include "cli/command.h"
 #include "cli/help.h"
-#include "cli/memory.h"
 
 #include <string.h>
 

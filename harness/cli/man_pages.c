@@ -1,6 +1,6 @@
+#include "base/memory.h"
 #include "cli/help.h"
 #include "cli/manual.h"
-#include "cli/memory.h"
 #include "output/atomic_file.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "input/folder.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "input/words.h"
 
 #include <dirent.h>

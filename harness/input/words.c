@@ -1,7 +1,7 @@
 #include "input/words.h"
 
-#include "cli/memory.h"
-#include "output/escape.h"
+#include "base/escape.h"
+#include "base/memory.h"
 
 #include <errno.h>
 #include <string.h>

@@ -6,6 +6,12 @@
 
 #define WORD_LIMIT 4096
 
+/* The values of an option that may be repeated, or a command's operands. */
+struct word_list {
+	char **words; /* operands end with NULL, ready for execvp() */
+	size_t count;
+};
+
 /* Splits at blanks. Quotes and backslashes group as in a shell; nothing else is special. */
 int split_words(const char *text, char ***words, struct lm_error *err);
 

@@ -1,7 +1,7 @@
 /* Builds the tree from libyaml's events. */
 #include "input/yaml_tree.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 
 #include <errno.h>
 #include <string.h>

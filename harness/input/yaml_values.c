@@ -1,10 +1,10 @@
 /* Reads typed values out of the tree, with messages that say what was wanted. */
 #include "input/yaml_tree.h"
 
-#include "cli/diagnostics.h"
-#include "cli/memory.h"
+#include "base/diagnostics.h"
+#include "base/escape.h"
+#include "base/memory.h"
 #include "input/words.h"
-#include "output/escape.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "output/atomic_file.h"
 
-#include "cli/memory.h"
-#include "output/escape.h"
+#include "base/escape.h"
+#include "base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

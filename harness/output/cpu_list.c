@@ -1,6 +1,6 @@
 #include "output/cpu_list.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 
 char *cpu_list_text(const struct lm_cpu_map *cpus)
 {

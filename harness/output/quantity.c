@@ -1,6 +1,6 @@
 #include "output/quantity.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "output/stream.h"
 
-#include "output/escape.h"
+#include "base/escape.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 #include "output/template.h"
 
-#include "cli/memory.h"
-#include "cli/resources.h"
+#include "base/escape.h"
+#include "base/memory.h"
+#include "base/resources.h"
 #include "output/atomic_file.h"
-#include "output/escape.h"
 #include "output/quantity.h"
 #include "output/template_file.h"
 

@@ -1,6 +1,6 @@
 #include "output/template_file.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 
 #include <errno.h>
 #include <string.h>

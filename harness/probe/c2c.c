@@ -1,9 +1,9 @@
 /* Probe `c2c`: records a command's memory accesses, and finds the lines that it fights over. */
-#include "c2c/doubt.h"
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "probe/c2c_objects.h"
-#include "probe/c2c_recording.h"
 #include "probe/driver.h"
+#include "recorder/c2c_recording.h"
+#include "recorder/doubt.h"
 
 #include <errno.h>
 #include <fnmatch.h>

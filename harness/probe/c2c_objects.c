@@ -1,7 +1,7 @@
 #include "probe/c2c_objects.h"
 
-#include "c2c/doubt.h"
-#include "cli/memory.h"
+#include "base/memory.h"
+#include "recorder/doubt.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,9 +1,9 @@
 /* Probe `custom`: one custom event. Its readings are the "linesman-custom" document. */
-#include "cli/diagnostics.h"
-#include "cli/memory.h"
-#include "custom/profile.h"
+#include "base/diagnostics.h"
+#include "base/memory.h"
 #include "input/json_fields.h"
 #include "probe/driver.h"
+#include "recorder/custom_profile.h"
 
 #include <errno.h>
 #include <string.h>

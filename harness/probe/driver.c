@@ -1,10 +1,10 @@
 #include "probe/driver.h"
 
-#include "cli/clock.h"
-#include "cli/memory.h"
+#include "base/memory.h"
+#include "clock.h"
 #include "input/words.h"
-#include "probe/command_output.h"
-#include "probe/launch.h"
+#include "recorder/command_output.h"
+#include "recorder/launch.h"
 
 #include <linesman/target.h>
 
@@ -49,7 +49,7 @@ static void drive_release(struct drive *drive)
 	lm_target_free(drive->helper);
 	lm_target_free(drive->target);
 	command_output_close(&drive->output);
-	close_auto(&drive->socket);
+	close_cleanup(&drive->socket);
 }
 
 /* Forks @argv and holds it before exec. @truth_fd is -1 for a command that is not measured. */

@@ -1,6 +1,7 @@
 #include "probe/event_choice.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
+#include "recorder/event_kind.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -57,16 +58,6 @@ static int parse_one(const struct lm_context *context, const char *start, size_t
 	return ret;
 }
 
-bool counts_on_any(const struct lm_event *event, const struct lm_cpu_map *cpus)
-{
-	if (!event->cpus || event->uncore)
-		return true;
-	for (size_t i = 0; i < lm_cpu_map_count(cpus); i++)
-		if (lm_cpu_map_index(event->cpus, lm_cpu_map_at(cpus, i)) >= 0)
-			return true;
-	return false;
-}
-
 static bool opens_for_run(const struct measurement *measurement, const struct lm_event_list *events)
 {
 	const struct lm_event *event;
@@ -98,25 +89,4 @@ int choose_events(const struct measurement *measurement, const char *text,
 		}
 	}
 	return parse_one(context, text, strlen(text), truth, events, err);
-}
-
-bool is_hardware_event(const struct lm_event *event)
-{
-	uint32_t type = event->attr->type;
-
-	return type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT &&
-	       type != PERF_TYPE_BREAKPOINT;
-}
-
-bool is_kernel_only_event(const struct lm_event *event)
-{
-	const struct perf_event_attr *attr = event->attr;
-
-	/* The tracepoints of system calls are the exception: they carry the caller's registers. */
-	if (attr->type == PERF_TYPE_TRACEPOINT)
-		return strncmp(event->name, "syscalls:", strlen("syscalls:")) != 0;
-	return attr->type == PERF_TYPE_SOFTWARE &&
-	       (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
-		attr->config == PERF_COUNT_SW_CGROUP_SWITCHES);
 }

@@ -1,6 +1,6 @@
 #include "probe/event_trouble.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "probe/event_choice.h"
 
 #include <linesman/capability.h>

@@ -2,7 +2,7 @@
  * Probe `placement`: samples the physical address of every page fault and lets c2c work out the
  * nodes, as it would for a memory sample. That tests node attribution without a PMU.
  */
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "probe/c2c_objects.h"
 #include "probe/driver.h"
 

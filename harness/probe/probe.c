@@ -1,7 +1,7 @@
 #include "probe/probe.h"
 
-#include "cli/memory.h"
-#include "output/escape.h"
+#include "base/escape.h"
+#include "base/memory.h"
 #include "output/json_tables.h"
 
 #include <stdarg.h>

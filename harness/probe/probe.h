@@ -10,8 +10,8 @@
 #ifndef LINESMAN_PROBE_PROBE_H
 #define LINESMAN_PROBE_PROBE_H
 
-#include "cli/registry.h"
-#include "probe/ground_truth.h"
+#include "base/registry.h"
+#include "recorder/ground_truth.h"
 
 #include <linesman/machine.h>
 

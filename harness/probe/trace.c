@@ -1,5 +1,5 @@
 /* The trace probe: records tracepoints, totals their fields, and holds them against the truth. */
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "probe/driver.h"
 #include "probe/trace_truth.h"
 

@@ -1,7 +1,7 @@
 #include "probe/trace_truth.h"
 
-#include "cli/memory.h"
-#include "trace/line.h"
+#include "base/memory.h"
+#include "output/trace_line.h"
 
 #include <errno.h>
 #include <string.h>

@@ -12,7 +12,7 @@
 #define LINESMAN_PROBE_TRACE_TRUTH_H
 
 #include "probe/probe.h"
-#include "probe/tracing.h"
+#include "recorder/tracing.h"
 
 struct trace_truth;
 

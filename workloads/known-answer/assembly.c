@@ -1,6 +1,6 @@
 /* Loops whose instructions, branches, loads and stores are known. */
 #include "known-answer/scenarios.h"
-#include "support/loops.h"
+#include "known_loops.h"
 #include "support/memory.h"
 #include "support/truth.h"
 

@@ -1,6 +1,6 @@
 /* Minor, copy-on-write and major faults on known pages. */
 #include "known-answer/scenarios.h"
-#include "support/loops.h"
+#include "known_loops.h"
 #include "support/memory.h"
 #include "support/truth.h"
 

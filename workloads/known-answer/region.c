@@ -1,7 +1,7 @@
 /* Runs a known amount of work in a region, alone or with threads and descendants. */
 #include "known-answer/scenarios.h"
+#include "known_loops.h"
 #include "support/arguments.h"
-#include "support/loops.h"
 #include "support/threads.h"
 #include "support/truth.h"
 

@@ -1,7 +1,7 @@
 /* Known time on a CPU and asleep, and known moves between CPUs. */
 #include "known-answer/scenarios.h"
+#include "known_loops.h"
 #include "support/arguments.h"
-#include "support/loops.h"
 #include "support/threads.h"
 #include "support/truth.h"
 

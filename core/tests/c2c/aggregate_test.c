@@ -1,4 +1,4 @@
-#include "base/language.h"
+#include "language.h"
 #include "support/generator.h"
 #include "support/run.h"
 #include "support/scratch.h"
@@ -11,7 +11,7 @@
 #define CODE 0x400000
 #define DATA 0x600000
 
-LM_DEFINE_AUTO(lm_c2c);
+DEFINE_AUTO(lm_c2c);
 
 static struct generator *begin(struct generated_machine machine)
 {
@@ -66,8 +66,8 @@ Test(c2c_aggregate, shared_memory_at_two_addresses_is_one_line)
 	fight(generator, DATA, DATA + 0x10000);
 	generator_close(generator);
 
-	LM_AUTO(lm_c2c) *backed = AGGREGATE(.by_backing = true);
-	LM_AUTO(lm_c2c) *as_perf = AGGREGATE();
+	AUTO(lm_c2c) *backed = AGGREGATE(.by_backing = true);
+	AUTO(lm_c2c) *as_perf = AGGREGATE();
 
 	cr_assert(line_count(backed) == 1 && line_count(as_perf) == 2);
 	cr_assert(lm_c2c_line(backed, 0)->sharing == LM_C2C_TRUE_SHARING);
@@ -83,8 +83,8 @@ Test(c2c_aggregate, private_copies_of_a_forked_page_never_share)
 	fight(generator, DATA, DATA);
 	generator_close(generator);
 
-	LM_AUTO(lm_c2c) *backed = AGGREGATE(.by_backing = true);
-	LM_AUTO(lm_c2c) *as_perf = AGGREGATE();
+	AUTO(lm_c2c) *backed = AGGREGATE(.by_backing = true);
+	AUTO(lm_c2c) *as_perf = AGGREGATE();
 
 	cr_assert(line_count(backed) == 2 && line_count(as_perf) == 1);
 	cr_assert(lm_c2c_line(as_perf, 0)->sharing == LM_C2C_SHARING_UNKNOWN);
@@ -104,7 +104,7 @@ Test(c2c_aggregate, a_kept_range_has_its_detail_however_cold)
 	generate_lost(generator, 3);
 	generator_close(generator);
 
-	LM_AUTO(lm_c2c) *c2c = AGGREGATE(.keep = &range, .keep_count = 1);
+	AUTO(lm_c2c) *c2c = AGGREGATE(.keep = &range, .keep_count = 1);
 	const struct lm_c2c_line *line = lm_c2c_kept_line(c2c, 1);
 	const struct lm_c2c_access *access = line->accesses[0];
 	const struct lm_c2c_totals *totals = lm_c2c_totals(c2c);
@@ -127,8 +127,8 @@ Test(c2c_aggregate, the_line_size_is_the_recorded_one_and_can_be_doubled)
 				.served = SERVED_LOCAL_HITM);
 	generator_close(generator);
 
-	LM_AUTO(lm_c2c) *single = AGGREGATE();
-	LM_AUTO(lm_c2c) *doubled = AGGREGATE(.double_line = true);
+	AUTO(lm_c2c) *single = AGGREGATE();
+	AUTO(lm_c2c) *doubled = AGGREGATE(.double_line = true);
 
 	cr_assert(line_count(single) == 2 && line_count(doubled) == 1);
 	cr_assert(lm_c2c_line(doubled, 0)->accesses[3]->offset == 192);
@@ -143,8 +143,8 @@ Test(c2c_aggregate, coalescing_by_offset_alone_joins_the_instructions)
 				.served = SERVED_LOCAL_HITM);
 	generator_close(generator);
 
-	LM_AUTO(lm_c2c) *by_code = AGGREGATE();
-	LM_AUTO(lm_c2c) *by_offset = AGGREGATE(.coalesce = LM_C2C_BY_OFFSET);
+	AUTO(lm_c2c) *by_code = AGGREGATE();
+	AUTO(lm_c2c) *by_offset = AGGREGATE(.coalesce = LM_C2C_BY_OFFSET);
 
 	cr_assert_eq(lm_c2c_line(by_code, 0)->access_count, 6);
 	cr_assert_eq(lm_c2c_line(by_offset, 0)->access_count, 2);
@@ -159,7 +159,7 @@ static char *blind_reason_with(uint64_t data_source)
 	GENERATE_ACCESS(generator, .pid = 100, .address = DATA, .data_source = data_source);
 	generator_close(generator);
 
-	LM_AUTO(lm_c2c) *c2c = AGGREGATE();
+	AUTO(lm_c2c) *c2c = AGGREGATE();
 
 	return text_of("%s", lm_c2c_totals(c2c)->blind_reason ?: "");
 }
@@ -218,8 +218,8 @@ Test(c2c_aggregate, a_file_of_many_rounds_counts_as_its_records_fed_in_order_do)
 	}
 	generator_close(generator);
 
-	LM_AUTO(lm_c2c) *from_file = AGGREGATE();
-	LM_AUTO(lm_c2c) *fed = NULL;
+	AUTO(lm_c2c) *from_file = AGGREGATE();
+	AUTO(lm_c2c) *fed = NULL;
 
 	assert_ok(lm_reader_open(live_context(), scratch_path("perf.data"), NULL, &reader, &err) ?:
 		  lm_c2c_new(live_context(), lm_reader_recording(reader), NULL, &fed, &err) ?:
@@ -228,7 +228,7 @@ Test(c2c_aggregate, a_file_of_many_rounds_counts_as_its_records_fed_in_order_do)
 	cr_assert_str_eq(describe(from_file), describe(fed));
 	cr_assert(lm_c2c_finish(fed, NULL) == -EINVAL &&
 		  lm_c2c_add(fed, &(struct lm_record){ 0 }, NULL) == -EINVAL);
-	lm_c2c_free(LM_TAKE(fed));
+	lm_c2c_free(TAKE(fed));
 	lm_reader_free(reader);
 }
 

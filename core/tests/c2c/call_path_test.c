@@ -1,5 +1,5 @@
 /* The call paths of code without frame pointers, as `perf c2c record --call-graph` records them. */
-#include "base/language.h"
+#include "language.h"
 #include "support/generator.h"
 #include "support/sampling.h"
 #include "support/scratch.h"
@@ -14,7 +14,7 @@
 #define KERNEL 0xffffffff81000000
 #define STACK_COPY 512
 
-LM_DEFINE_AUTO(lm_c2c);
+DEFINE_AUTO(lm_c2c);
 
 static struct lm_error err;
 
@@ -54,7 +54,7 @@ static char *path_with_branches(uint64_t branch_type)
 	LM_OPTIONS(lm_c2c_options, options, .call_graphs = true, .symfs = scratch_path("%s", ""));
 	struct lm_record record = { .type = PERF_RECORD_SAMPLE };
 	struct lm_recording *recording;
-	LM_AUTO(lm_c2c) *c2c = NULL;
+	AUTO(lm_c2c) *c2c = NULL;
 
 	assert_ok(lm_recording_new(&recording, &err));
 	assert_ok(lm_recording_add_event(keep(recording), &attr, "loads", &record.event, &err));
@@ -94,7 +94,7 @@ Test(c2c_call_path, a_copy_of_the_stack_is_unwound)
 	LM_OPTIONS(lm_c2c_options, options, .call_graphs = true, .no_source = true, .keep = &range,
 		   .keep_count = 1);
 	LM_OPTIONS(lm_sampler_event, event, .attr = &attr, .name = "faults");
-	LM_AUTO(lm_c2c) *c2c = NULL;
+	AUTO(lm_c2c) *c2c = NULL;
 
 	if (!lm_unwind_registers())
 		cr_skip_test("stacks are not unwound on this architecture");

@@ -1,4 +1,4 @@
-#include "base/language.h"
+#include "language.h"
 #include "support/generator.h"
 
 #include <linesman/c2c.h>

@@ -1,4 +1,4 @@
-#include "base/language.h"
+#include "language.h"
 #include "support/machines.h"
 #include "support/scratch.h"
 
@@ -8,8 +8,8 @@
 #include <fcntl.h>
 #include <string.h>
 
-LM_DEFINE_AUTO(lm_capabilities);
-LM_DEFINE_AUTO(lm_context);
+DEFINE_AUTO(lm_capabilities);
+DEFINE_AUTO(lm_context);
 
 /* What the stand-in for the kernel refuses, and with which errno. */
 static bool (*refuses)(const struct perf_event_attr *attr);
@@ -59,8 +59,8 @@ static void expect_need(const char *need, const char *expected)
 {
 	LM_OPTIONS(lm_context_options, options, .procfs = scratch_path("proc"),
 		   .sysfs = scratch_path("sys"), .perf_event_open = open_event);
-	LM_AUTO(lm_context) *context = NULL;
-	LM_AUTO(lm_capabilities) *capabilities = NULL;
+	AUTO(lm_context) *context = NULL;
+	AUTO(lm_capabilities) *capabilities = NULL;
 	struct lm_error err;
 
 	assert_ok(lm_context_new(&options, &context, &err)
@@ -94,7 +94,7 @@ Test(capability, needs_are_read_and_judged)
 		{ "kernel:6,1", "write a version such as" },
 		{ "arch:x86", "it is one of x86_64|" },
 	};
-	LM_AUTO(lm_capabilities) *set = NULL;
+	AUTO(lm_capabilities) *set = NULL;
 	struct lm_error err;
 
 	assert_ok(lm_capabilities_new(&set, &err));
@@ -253,7 +253,7 @@ Test(capability, the_kernel_s_files_say_what_it_offers)
 
 Test(capability, this_machine_explains_each_of_its_own)
 {
-	LM_AUTO(lm_capabilities) *set = NULL;
+	AUTO(lm_capabilities) *set = NULL;
 	const struct lm_capability_kind *kind;
 	struct lm_error err;
 

@@ -1,6 +1,6 @@
 #include "decode/assembler.h"
 
-#include "base/language.h"
+#include "language.h"
 #include "support/scratch.h"
 
 #include <criterion/criterion.h>

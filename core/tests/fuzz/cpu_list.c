@@ -4,9 +4,9 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	LM_AUTOFREE char *formatted = NULL;
-	LM_AUTO(lm_cpu_map) *cpus = NULL;
-	LM_AUTO(lm_cpu_map) *again = NULL;
+	AUTOFREE char *formatted = NULL;
+	AUTO(lm_cpu_map) *cpus = NULL;
+	AUTO(lm_cpu_map) *again = NULL;
 	struct lm_error err;
 
 	if (lm_cpu_map_parse(fuzz_text(data, size), &cpus, &err))

@@ -17,7 +17,7 @@ static const char *list_of(const struct lm_cpu_map *map)
 
 Test(cpu_map, lists_are_sorted_merged_and_written_back)
 {
-	LM_AUTO(lm_cpu_map) *map = NULL;
+	AUTO(lm_cpu_map) *map = NULL;
 
 	assert_ok(lm_cpu_map_parse("8,0-3,2,64-200,4\n", &map, &err));
 	cr_assert_str_eq(list_of(map), "0-4,8,64-200");
@@ -39,7 +39,7 @@ Test(cpu_map, malformed_lists_are_refused)
 
 Test(cpu_map, allowed_cpus_are_those_also_online)
 {
-	LM_AUTO(lm_cpu_map) *map = NULL;
+	AUTO(lm_cpu_map) *map = NULL;
 
 	scratch_file("sys/devices/system/cpu/online", "0-2,5-7\n");
 	scratch_file("proc/self/status", "Name:\tx\nCpus_allowed_list:\t1-5\nMems_allowed:\t1\n");
@@ -49,8 +49,8 @@ Test(cpu_map, allowed_cpus_are_those_also_online)
 
 Test(cpu_map, binding_moves_the_thread)
 {
-	LM_AUTO(lm_cpu_map) *allowed = NULL;
-	LM_AUTO(lm_cpu_map) *last = NULL;
+	AUTO(lm_cpu_map) *allowed = NULL;
+	AUTO(lm_cpu_map) *last = NULL;
 
 	assert_ok(lm_cpu_map_allowed(live_context(), &allowed, &err));
 	assert_ok(lm_cpu_map_new(&last, &err));

@@ -1,6 +1,6 @@
 #include "record/specimen.h"
 
-#include "base/language.h"
+#include "language.h"
 
 const uint32_t specimen_types[] = {
 	PERF_RECORD_SAMPLE,	  PERF_RECORD_MMAP,
@@ -166,7 +166,7 @@ const struct lm_record *specimen_make(struct specimen *specimen, uint32_t type,
 
 void specimen_release(struct specimen *specimen)
 {
-	lm_cpu_map_free(LM_TAKE(specimen->cpus));
+	lm_cpu_map_free(TAKE(specimen->cpus));
 }
 
 static struct lm_topology *make_topology(void)

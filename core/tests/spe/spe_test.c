@@ -116,7 +116,7 @@ static size_t decode_file_with(size_t slack)
 	size_t early;
 
 	if (writer)
-		assert_ok(lm_writer_finish(LM_TAKE(writer), &err));
+		assert_ok(lm_writer_finish(TAKE(writer), &err));
 	assert_ok(lm_reader_open(live_context(), scratch_path("perf.data"), NULL, &reader, &err));
 	cr_assert(lm_spe_is_recorded(lm_reader_recording(reader)));
 	lm_spe_decoder_new(live_context(), lm_reader_recording(reader),

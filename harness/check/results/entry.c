@@ -1,9 +1,9 @@
 #include "check/results/entry.h"
 
+#include "base/escape.h"
+#include "base/memory.h"
 #include "check/suite/expectation.h"
-#include "cli/memory.h"
 #include "input/json_fields.h"
-#include "output/escape.h"
 
 #include <math.h>
 #include <stdarg.h>

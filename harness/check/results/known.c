@@ -1,8 +1,8 @@
 #include "check/results/known.h"
 
+#include "base/memory.h"
 #include "check/results/entry.h"
 #include "check/suite/suite_set.h"
-#include "cli/memory.h"
 #include "input/json_fields.h"
 
 #include <ctype.h>

@@ -1,9 +1,9 @@
 #include "check/results/odd_one_out.h"
 
-#include "check/machine/description.h"
+#include "base/memory.h"
 #include "check/results/entry.h"
-#include "cli/memory.h"
 #include "input/json_fields.h"
+#include "machine/description.h"
 #include "output/cpu_list.h"
 
 #include <string.h>

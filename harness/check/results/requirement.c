@@ -1,7 +1,7 @@
 #include "check/results/requirement.h"
 
+#include "base/memory.h"
 #include "check/results/entry.h"
-#include "cli/memory.h"
 #include "input/json_fields.h"
 
 #include <ctype.h>

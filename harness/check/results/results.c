@@ -1,13 +1,12 @@
 #include "check/results/results.h"
 
+#include "base/diagnostics.h"
+#include "base/escape.h"
+#include "base/memory.h"
 #include "check/results/entry.h"
-#include "check/results/folder.h"
 #include "check/results/odd_one_out.h"
 #include "check/results/requirement.h"
-#include "cli/diagnostics.h"
-#include "cli/memory.h"
 #include "input/json_fields.h"
-#include "output/escape.h"
 #include "output/json_tables.h"
 
 #include <errno.h>

@@ -9,6 +9,9 @@
 /* Takes over @machine. @origin is "live", "fixture", "replay" or "generated". */
 json_t *results_new(json_t *machine, const char *origin);
 
+#define RESULTS_FILE "results.json"
+#define READINGS_FOLDER "readings"
+
 /* Reads the results in @folder. -ENOENT when it has none. */
 int results_load(const char *folder, json_t **results, struct lm_error *err);
 

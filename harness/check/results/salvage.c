@@ -1,10 +1,10 @@
 #include "check/results/salvage.h"
 
+#include "base/escape.h"
+#include "base/memory.h"
 #include "check/results/entry.h"
 #include "check/results/results.h"
-#include "cli/memory.h"
-#include "output/escape.h"
-#include "probe/command_output.h"
+#include "recorder/command_output.h"
 
 #include <errno.h>
 

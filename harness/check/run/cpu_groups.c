@@ -4,7 +4,7 @@
  */
 #include "check/run/cpu_groups.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 
 DEFINE_AUTO(lm_cpu_map);
 

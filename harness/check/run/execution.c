@@ -1,13 +1,13 @@
 #include "check/run/execution.h"
 
-#include "check/machine/kernel_log.h"
+#include "base/memory.h"
 #include "check/results/entry.h"
-#include "check/results/folder.h"
+#include "check/run/folder.h"
 #include "check/run/trial.h"
 #include "check/run/verdict.h"
-#include "cli/clock.h"
-#include "cli/memory.h"
+#include "clock.h"
 #include "input/json_fields.h"
+#include "machine/kernel_log.h"
 #include "output/removal.h"
 
 #include <math.h>

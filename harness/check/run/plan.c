@@ -1,10 +1,10 @@
 #include "check/run/plan.h"
 
-#include "check/machine/description.h"
-#include "check/machine/needs.h"
+#include "base/memory.h"
 #include "check/run/cpu_groups.h"
-#include "cli/memory.h"
+#include "check/run/needs.h"
 #include "input/json_fields.h"
+#include "machine/description.h"
 #include "output/cpu_list.h"
 
 #include <string.h>

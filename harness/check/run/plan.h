@@ -3,7 +3,7 @@
 #define LINESMAN_CHECK_RUN_PLAN_H
 
 #include "check/suite/suite_set.h"
-#include "cli/command.h"
+#include "input/words.h"
 
 #include <linesman/capability.h>
 

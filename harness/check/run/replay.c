@@ -1,12 +1,12 @@
 #include "check/run/replay.h"
 
+#include "base/diagnostics.h"
+#include "base/escape.h"
+#include "base/memory.h"
 #include "check/results/entry.h"
 #include "check/results/results.h"
-#include "cli/diagnostics.h"
-#include "cli/memory.h"
 #include "input/json_fields.h"
 #include "output/atomic_file.h"
-#include "output/escape.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef LINESMAN_CHECK_RUN_REPLAY_H
 #define LINESMAN_CHECK_RUN_REPLAY_H
 
-#include "check/results/folder.h"
+#include "check/run/folder.h"
 #include "check/suite/suite_set.h"
 
 /* The `suites` of the results. A user's own file is copied into @folder, unless that is NULL. */

@@ -1,18 +1,18 @@
 #include "check/run/runner.h"
 
-#include "check/machine/description.h"
-#include "check/machine/needs.h"
+#include "base/escape.h"
+#include "base/memory.h"
 #include "check/results/entry.h"
 #include "check/results/known.h"
 #include "check/results/results.h"
+#include "check/run/needs.h"
 #include "check/run/supervisor.h"
 #include "check/write/writers.h"
-#include "cli/clock.h"
-#include "cli/memory.h"
+#include "clock.h"
 #include "input/json_fields.h"
 #include "input/words.h"
+#include "machine/description.h"
 #include "output/cpu_list.h"
-#include "output/escape.h"
 
 #include <string.h>
 

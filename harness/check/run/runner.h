@@ -2,8 +2,8 @@
 #ifndef LINESMAN_CHECK_RUN_RUNNER_H
 #define LINESMAN_CHECK_RUN_RUNNER_H
 
-#include "check/results/folder.h"
 #include "check/run/execution.h"
+#include "check/run/folder.h"
 
 struct runner {
 	struct execution execution;

@@ -7,8 +7,8 @@
  */
 #include "check/run/supervisor.h"
 
-#include "cli/clock.h"
-#include "cli/memory.h"
+#include "base/memory.h"
+#include "clock.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,11 +1,11 @@
 #include "check/run/trial.h"
 
+#include "base/escape.h"
+#include "base/memory.h"
 #include "check/run/supervisor.h"
 #include "check/suite/metric_names.h"
-#include "cli/memory.h"
 #include "output/atomic_file.h"
-#include "output/escape.h"
-#include "probe/command_output.h"
+#include "recorder/command_output.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,11 +1,11 @@
 #include "check/run/verdict.h"
 
-#include "check/machine/needs.h"
+#include "base/escape.h"
+#include "base/memory.h"
 #include "check/results/entry.h"
+#include "check/run/needs.h"
 #include "check/suite/metric_names.h"
-#include "cli/memory.h"
 #include "input/json_fields.h"
-#include "output/escape.h"
 #include "output/json_tables.h"
 
 #include <string.h>

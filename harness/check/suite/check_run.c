@@ -1,11 +1,11 @@
 #include "check/suite/check_run.h"
 
-#include "cli/diagnostics.h"
-#include "cli/memory.h"
-#include "cli/resources.h"
+#include "base/diagnostics.h"
+#include "base/escape.h"
+#include "base/memory.h"
+#include "base/resources.h"
 #include "input/folder.h"
 #include "input/words.h"
-#include "output/escape.h"
 
 #include <errno.h>
 #include <float.h>

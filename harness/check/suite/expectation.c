@@ -1,9 +1,9 @@
 #include "check/suite/expectation.h"
 
+#include "base/escape.h"
+#include "base/memory.h"
 #include "check/suite/expression.h"
-#include "cli/memory.h"
 #include "input/json_fields.h"
-#include "output/escape.h"
 #include "output/quantity.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 /* Recursive descent to postfix steps, which a stack then evaluates. */
 #include "check/suite/expression.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "input/json_fields.h"
 
 #include <ctype.h>

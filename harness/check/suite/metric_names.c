@@ -1,6 +1,6 @@
 #include "check/suite/metric_names.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 
 #include <linesman/capability.h>
 

@@ -1,6 +1,6 @@
 #include "check/suite/reference.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "probe/probe.h"
 
 #include <linesman/capability.h>

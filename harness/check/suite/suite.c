@@ -1,9 +1,9 @@
 #include "check/suite/suite.h"
 
+#include "base/diagnostics.h"
+#include "base/memory.h"
 #include "check/suite/check_run.h"
 #include "check/suite/metric_names.h"
-#include "cli/diagnostics.h"
-#include "cli/memory.h"
 #include "input/words.h"
 
 #include <linesman/capability.h>

@@ -4,8 +4,8 @@
 
 #include "check/suite/expectation.h"
 #include "input/yaml_tree.h"
-#include "probe/launch.h"
 #include "probe/probe.h"
+#include "recorder/launch.h"
 
 /* What is run under the probe: the check's own command, or its control. */
 struct check_run {

@@ -1,8 +1,8 @@
 #include "check/suite/suite_set.h"
 
-#include "cli/diagnostics.h"
-#include "cli/memory.h"
-#include "cli/resources.h"
+#include "base/diagnostics.h"
+#include "base/memory.h"
+#include "base/resources.h"
 #include "input/folder.h"
 #include "input/words.h"
 

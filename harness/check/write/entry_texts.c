@@ -1,6 +1,6 @@
 #include "check/write/entry_texts.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "input/json_fields.h"
 
 #include <string.h>

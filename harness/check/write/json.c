@@ -1,8 +1,8 @@
 /* results.json. While the run lasts it has each entry on one line, so that its text can be kept. */
 #include "check/write/writers.h"
 
+#include "base/escape.h"
 #include "check/write/entry_texts.h"
-#include "output/escape.h"
 
 #include <string.h>
 

@@ -1,12 +1,12 @@
 /* JUnit XML, as strict as junit-10.xsd. */
 #include "check/write/writers.h"
 
+#include "base/escape.h"
+#include "base/memory.h"
 #include "check/results/entry.h"
 #include "check/results/results.h"
 #include "check/write/entry_texts.h"
-#include "cli/memory.h"
 #include "input/json_fields.h"
-#include "output/escape.h"
 
 #include <math.h>
 #include <string.h>

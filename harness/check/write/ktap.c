@@ -1,13 +1,13 @@
 /* KTAP, the format of kernel test labs. */
 #include "check/write/writers.h"
 
+#include "base/escape.h"
+#include "base/memory.h"
 #include "check/results/entry.h"
 #include "check/results/requirement.h"
 #include "check/results/results.h"
 #include "check/write/entry_texts.h"
-#include "cli/memory.h"
 #include "input/json_fields.h"
-#include "output/escape.h"
 
 void write_ktap_plan(FILE *out, const json_t *results)
 {

@@ -1,12 +1,12 @@
 /* The view for the template check.html: the results, with lengths and colours worked out. */
 #include "check/write/writers.h"
 
+#include "base/diagnostics.h"
+#include "base/escape.h"
+#include "base/memory.h"
 #include "check/results/entry.h"
 #include "check/results/results.h"
-#include "cli/diagnostics.h"
-#include "cli/memory.h"
 #include "input/json_fields.h"
-#include "output/escape.h"
 #include "output/json_tables.h"
 #include "output/template.h"
 

@@ -1,11 +1,11 @@
 #include "check/write/writers.h"
 
+#include "base/escape.h"
+#include "base/memory.h"
 #include "check/results/entry.h"
 #include "check/results/results.h"
 #include "check/suite/expectation.h"
-#include "cli/memory.h"
 #include "input/json_fields.h"
-#include "output/escape.h"
 #include "output/quantity.h"
 
 #include <stdarg.h>

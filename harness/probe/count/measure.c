@@ -1,10 +1,11 @@
 /* Opens the events around each region or the whole command, and saves their readings. */
-#include "cli/memory.h"
-#include "output/escape.h"
+#include "base/escape.h"
+#include "base/memory.h"
 #include "probe/count/count.h"
 #include "probe/driver.h"
 #include "probe/event_choice.h"
 #include "probe/event_trouble.h"
+#include "recorder/event_kind.h"
 
 #include <linesman/target.h>
 

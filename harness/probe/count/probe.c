@@ -1,5 +1,5 @@
 /* The options and metrics of probe `count`. */
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "probe/count/count.h"
 
 #include <errno.h>

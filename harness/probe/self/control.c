@@ -1,6 +1,6 @@
 /* Routines that start, stop and reset counters, alone and in groups. */
-#include "cli/memory.h"
-#include "cli/resources.h"
+#include "base/memory.h"
+#include "base/resources.h"
 #include "probe/self/routine.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Routines that get at a count by other ways than a plain read(): scaled, by rdpmc, from a file. */
-#include "cli/memory.h"
-#include "probe/event_choice.h"
+#include "base/memory.h"
 #include "probe/self/routine.h"
+#include "recorder/event_kind.h"
 
 #include <math.h>
 #include <sys/mman.h>

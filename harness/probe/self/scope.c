@@ -1,5 +1,5 @@
 /* Routines that ask whose work a counter sees: which privilege level, thread or CPU. */
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "probe/self/routine.h"
 
 #include <errno.h>

@@ -4,13 +4,14 @@
  *   { "event": TEXT, "hardware": BOOL, "refusal": TEXT, "fault": TEXT,
  *     "results": { METRIC: NUMBER } }
  */
-#include "cli/diagnostics.h"
-#include "cli/memory.h"
+#include "base/diagnostics.h"
+#include "base/escape.h"
+#include "base/memory.h"
 #include "input/json_fields.h"
-#include "output/escape.h"
 #include "probe/event_choice.h"
 #include "probe/event_trouble.h"
 #include "probe/self/routine.h"
+#include "recorder/event_kind.h"
 
 #include <errno.h>
 #include <string.h>

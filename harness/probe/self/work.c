@@ -1,8 +1,8 @@
 /* Work that makes an event happen a known number of times. */
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "probe/self/routine.h"
 
-#include "../../../workloads/support/loops.h"
+#include "known_loops.h"
 
 #include <string.h>
 #include <sys/syscall.h>

@@ -1,7 +1,7 @@
 #include "probe/synth/census.h"
 
-#include "cli/memory.h"
-#include "output/escape.h"
+#include "base/escape.h"
+#include "base/memory.h"
 
 #include <inttypes.h>
 #include <sys/mman.h>

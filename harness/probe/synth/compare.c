@@ -1,8 +1,8 @@
 #include "probe/synth/compare.h"
 
-#include "cli/memory.h"
+#include "base/escape.h"
+#include "base/memory.h"
 #include "input/json_fields.h"
-#include "output/escape.h"
 #include "probe/synth/census.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "probe/synth/landmarks.h"
 
-#include "cli/memory.h"
-#include "output/escape.h"
+#include "base/escape.h"
+#include "base/memory.h"
 #include "probe/synth/census.h"
 
 #include <limits.h>

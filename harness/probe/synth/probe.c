@@ -1,5 +1,5 @@
 /* Probe `synth`: synthesizes the workload while it waits at `begin`. */
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "probe/driver.h"
 #include "probe/synth/census.h"
 #include "probe/synth/compare.h"

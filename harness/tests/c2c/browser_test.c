@@ -1,6 +1,6 @@
 #include "recordings.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "support/scratch.h"
 
 #include <criterion/criterion.h>

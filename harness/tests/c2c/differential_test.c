@@ -1,5 +1,5 @@
 /* Seeded recordings in each vendor's encoding, reported by linesman and by perf. */
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "support/generator.h"
 #include "support/run.h"
 #include "support/scratch.h"

@@ -1,6 +1,6 @@
 #include "recordings.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "support/run.h"
 #include "support/scratch.h"
 

@@ -2,7 +2,7 @@
 #ifndef TESTS_CHECK_CHECKING_H
 #define TESTS_CHECK_CHECKING_H
 
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "support/run.h"
 #include "support/scratch.h"
 

@@ -1,6 +1,6 @@
 #include "tests/check/checking.h"
 
-#include "probe/ground_truth.h"
+#include "recorder/ground_truth.h"
 
 #include <math.h>
 

@@ -1,10 +1,10 @@
 /* Statuses and exit statuses, from whole runs of small scripts. */
 #include "tests/check/checking.h"
 
-#include "check/machine/kernel_log.h"
 #include "check/results/requirement.h"
 #include "check/run/verdict.h"
 #include "input/json_fields.h"
+#include "machine/kernel_log.h"
 #include "support/machines.h"
 
 DEFINE_AUTO(suite);

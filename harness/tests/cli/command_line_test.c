@@ -1,5 +1,5 @@
+#include "base/memory.h"
 #include "cli/help.h"
-#include "cli/memory.h"
 #include "support/run.h"
 #include "support/scratch.h"
 

@@ -1,4 +1,4 @@
-#include "compare/statistics.h"
+#include "comparison/statistics.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

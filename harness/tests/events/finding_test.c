@@ -1,5 +1,5 @@
 /* The sweep's reading of counts that hardware events would give. */
-#include "events/finding.h"
+#include "commands/events/finding.h"
 
 #include <criterion/criterion.h>
 #include <stdio.h>

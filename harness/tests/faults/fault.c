@@ -1,7 +1,8 @@
 #include "tests/faults/saved_run.h"
 
 #include "check/results/entry.h"
-#include "check/results/folder.h"
+#include "check/results/results.h"
+#include "check/run/folder.h"
 #include "check/suite/suite_set.h"
 #include "input/json_fields.h"
 #include "input/words.h"

@@ -12,9 +12,9 @@
 #ifndef TESTS_FAULTS_FAULT_H
 #define TESTS_FAULTS_FAULT_H
 
-#include "cli/memory.h"
-#include "cli/registry.h"
-#include "probe/ground_truth.h"
+#include "base/memory.h"
+#include "base/registry.h"
+#include "recorder/ground_truth.h"
 
 #include <criterion/criterion.h>
 

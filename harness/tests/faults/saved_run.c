@@ -1,8 +1,8 @@
 #include "tests/faults/saved_run.h"
 
 #include "check/results/entry.h"
-#include "check/results/folder.h"
 #include "check/results/results.h"
+#include "check/run/folder.h"
 #include "output/atomic_file.h"
 #include "support/run.h"
 #include "support/scratch.h"

@@ -1,7 +1,7 @@
 /* Kernels whose tracepoints lie, made by rewriting the samples of a real run. */
 #include "tests/faults/fault.h"
 
-#include "probe/tracing.h"
+#include "recorder/tracing.h"
 #include "support/scratch.h"
 
 enum damage {

@@ -1,6 +1,6 @@
 /* Any text as each of the small languages of options and of suites' values. */
-#include "c2c/call_graph.h"
-#include "cli/memory.h"
+#include "base/memory.h"
+#include "commands/c2c_report/call_graph.h"
 #include "fuzz/support/fuzzing.h"
 #include "input/words.h"
 

@@ -1,6 +1,6 @@
 /* Any text as an expectation. One that uses a metric without a value must never hold. */
 #include "check/suite/expectation.h"
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "fuzz/support/fuzzing.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

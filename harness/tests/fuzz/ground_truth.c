@@ -1,5 +1,5 @@
 /* Any bytes as what a workload said of itself. */
-#include "probe/ground_truth.h"
+#include "recorder/ground_truth.h"
 #include "fuzz/support/fuzzing.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
 /* Any bytes as a file of known failures, of events to expand, and of benchmark cases. */
-#include "bench/catalogue.h"
 #include "check/results/known.h"
-#include "events/expansion.h"
+#include "commands/bench/catalogue.h"
+#include "commands/events/expansion.h"
 #include "fuzz/support/fuzzing.h"
 
 #include <errno.h>

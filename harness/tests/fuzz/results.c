@@ -1,7 +1,7 @@
 /* Any bytes as the results of a check or a benchmark: compared with themselves, and exported. */
-#include "compare/comparison.h"
-#include "compare/export.h"
-#include "compare/view.h"
+#include "commands/compare/export.h"
+#include "comparison/comparison.h"
+#include "comparison/view.h"
 #include "fuzz/support/fuzzing.h"
 
 static void compare_with_itself(struct result_set *set, enum comparison_mode mode)

@@ -1,6 +1,6 @@
 /* Any bytes as a page's template, which may include itself. */
 #include "output/template.h"
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "fuzz/support/fuzzing.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

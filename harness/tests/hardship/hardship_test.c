@@ -1,8 +1,8 @@
 /*
  * What new users run into. Each case gives a correct result or a clear error, and damages nothing.
  */
-#include "cli/diagnostics.h"
-#include "cli/memory.h"
+#include "base/diagnostics.h"
+#include "base/memory.h"
 #include "support/run.h"
 #include "support/scratch.h"
 

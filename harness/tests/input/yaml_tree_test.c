@@ -1,6 +1,6 @@
 #include "input/yaml_tree.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "input/words.h"
 #include "support/scratch.h"
 

@@ -1,4 +1,4 @@
-#include "output/escape.h"
+#include "base/escape.h"
 #include "output/stream.h"
 #include "support/run.h"
 #include "support/scratch.h"

@@ -1,5 +1,5 @@
 /* A user's gate must not pass on a recording that could not have shown false sharing. */
-#include "c2c/doubt.h"
+#include "recorder/doubt.h"
 #include "support/generator.h"
 #include "support/sampling.h"
 #include "tests/check/checking.h"

@@ -1,5 +1,5 @@
 /* What a finding names, and what it advises. */
-#include "c2c/remedy.h"
+#include "commands/c2c_report/remedy.h"
 #include "support/run.h"
 #include "support/scratch.h"
 #include "tests/c2c/recordings.h"

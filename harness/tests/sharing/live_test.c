@@ -1,7 +1,7 @@
 /*
  * The c2c probe on real runs: the sharing checks can fail, and a user's suite gates their program.
  */
-#include "cli/diagnostics.h"
+#include "base/diagnostics.h"
 #include "support/run.h"
 #include "support/scratch.h"
 

@@ -2,7 +2,7 @@
  * Each folder here holds files that a release wrote or read. Every later release must open them
  * whole, so they are never edited, and neither are the figures below.
  */
-#include "cli/diagnostics.h"
+#include "base/diagnostics.h"
 #include "support/run.h"
 #include "support/scratch.h"
 

@@ -1,6 +1,6 @@
 #include "fuzz/support/fuzzing.h"
 
-#include "base/language.h"
+#include "language.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -29,7 +29,7 @@ const char *fuzz_folder(void)
 	static char *folder;
 
 	if (!folder) {
-		LM_AUTOFREE char *program = realpath("/proc/self/exe", NULL);
+		AUTOFREE char *program = realpath("/proc/self/exe", NULL);
 
 		require(program && asprintf(&folder, "%s.files", program) >= 0, "/proc/self/exe");
 	}
@@ -47,7 +47,7 @@ static void make_parents(char *path)
 
 static void add_file(size_t index, const char *name)
 {
-	LM_AUTOCLOSE int fd = memfd_create("input", 0);
+	AUTOCLOSE int fd = memfd_create("input", 0);
 	char target[32], found[sizeof(target)] = "";
 
 	require(index < FILE_LIMIT && dup2(fd, FIRST_DESCRIPTOR + (int)index) >= 0 &&

@@ -1,1 +1,1 @@
-../../../bench/cases/goals.yaml
+../../../commands/bench/cases/goals.yaml

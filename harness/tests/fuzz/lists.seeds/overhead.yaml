@@ -1,1 +1,1 @@
-../../../bench/cases/overhead.yaml
+../../../commands/bench/cases/overhead.yaml

@@ -1,0 +1,135 @@
+#include "check/run/needs.h"
+
+#include "base/escape.h"
+#include "base/memory.h"
+#include "input/json_fields.h"
+#include "input/words.h"
+
+#include <string.h>
+
+DEFINE_AUTO(lm_capabilities);
+
+void capabilities_probe_all(struct lm_capabilities *capabilities)
+{
+	const struct lm_capability_kind *kind;
+	const struct lm_capability *capability;
+
+	for (size_t i = 0; (kind = lm_capability_kind_at(i)); i++) {
+		if (!kind->argument)
+			lm_capabilities_get(capabilities, kind->name, &capability, NULL);
+	}
+}
+
+json_t *capabilities_to_json(const struct lm_capabilities *capabilities)
+{
+	const struct lm_capability *capability;
+	json_t *object = json_object();
+
+	for (size_t i = 0; (capability = lm_capabilities_at(capabilities, i)); i++) {
+		const struct lm_capability_kind *kind = lm_capability_kind_find(capability->name);
+		/* There can always be more of what is counted. */
+		bool wanting = !capability->value || (kind && kind->counted);
+
+		json_object_set_new(
+			object, capability->name,
+			json_pack("{s:b, s:o, s:o, s:o}", "available", capability->value != 0,
+				  "value", json_measure(capability->value), "detail",
+				  json_text(capability->detail), "remedy",
+				  json_text(wanting && capability->remedy[0] ? capability->remedy
+									     : NULL)));
+	}
+	return object;
+}
+
+int capabilities_from_json(json_t *object, struct lm_capabilities **capabilities,
+			   struct lm_error *err)
+{
+	AUTO(lm_capabilities) *set = NULL;
+	int ret = lm_capabilities_new(&set, err);
+	const char *name;
+	json_t *saved;
+
+	json_object_foreach(object, name, saved) {
+		const struct lm_capability capability = {
+			.name = name,
+			.value = json_is_false(json_object_get(saved, "available"))
+					 ? 0
+					 : json_integer_value(json_object_get(saved, "value")),
+			.detail = string_at(saved, "detail"),
+			.remedy = string_at(saved, "remedy"),
+		};
+
+		ret = ret ?: lm_capabilities_set(set, &capability, err);
+	}
+	if (!ret)
+		*capabilities = TAKE(set);
+	return ret;
+}
+
+json_t *need_missing(struct lm_capabilities *capabilities, const char *need)
+{
+	const struct lm_need_answer *answer;
+	AUTOFREE char *subject = NULL;
+
+	if (lm_capabilities_meet(capabilities, need, &answer, NULL) || answer->met)
+		return NULL;
+	subject = strncmp(need, "not ", 4) == 0 ? xasprintf("Machines without '%s'", need + 4)
+						: xstrdup(answer->kind->subject);
+	return json_pack("{s:o, s:o, s:o, s:o}", "need", json_text(need), "subject",
+			 json_text(subject), "cause", json_text(answer->cause), "remedy",
+			 json_text(answer->remedy[0] ? answer->remedy : NULL));
+}
+
+json_t *evidence_missing_need(struct lm_capabilities *capabilities, const char *evidence)
+{
+	bool inferred = strcmp(evidence, evidence_name(EVIDENCE_INFERRED)) == 0;
+	json_t *missing;
+
+	if (!inferred && strcmp(evidence, evidence_name(EVIDENCE_TIMING)) != 0)
+		return NULL;
+	missing = need_missing(capabilities, "native");
+	if (missing && inferred)
+		json_object_set_new(missing, "subject",
+				    json_string(lm_capability_kind_find("timer-source")->subject));
+	return missing;
+}
+
+json_t *check_missing_need(struct lm_capabilities *capabilities, const struct check *check)
+{
+	json_t *first = NULL;
+
+	/* All are asked, so that the results say of each whether the machine had it. */
+	for (size_t i = 0; i < words_count(check->needs); i++) {
+		json_auto_t *missing = need_missing(capabilities, check->needs[i]);
+
+		first = first ?: TAKE(missing);
+	}
+	if (first && check->evidence == EVIDENCE_HARDWARE &&
+	    strncmp(string_at(first, "need"), "event:", 6) == 0)
+		json_object_set_new(first, "subject",
+				    json_string(lm_capability_kind_find("pmu")->subject));
+	return first ?: evidence_missing_need(capabilities, evidence_name(check->evidence) ?: "");
+}
+
+char *missing_need_reason(const json_t *missing)
+{
+	const char *remedy = string_at(missing, "remedy");
+
+	return xasprintf("needs %s: %s%s%s", string_at(missing, "need"),
+			 string_at(missing, "cause"), remedy[0] ? "; " : "", remedy);
+}
+
+json_t *requirement_judge(struct lm_capabilities *capabilities, const char *need)
+{
+	const struct lm_need_answer *answer;
+	AUTOFREE char *reason = NULL;
+	struct lm_error err;
+
+	if (lm_capabilities_meet(capabilities, need, &answer, &err))
+		reason = xstrdup(err.message);
+	else if (!answer->met)
+		reason = xasprintf("%s%s%s", answer->cause, answer->remedy[0] ? "; " : "",
+				   answer->remedy);
+	return json_pack("{s:o, s:b, s:o}", "need", json_text(need), "met", !reason, "reason",
+			 json_text(reason));
+}

@@ -1,0 +1,32 @@
+/* Capabilities and needs as the results hold them. */
+#ifndef LINESMAN_CHECK_RUN_NEEDS_H
+#define LINESMAN_CHECK_RUN_NEEDS_H
+
+#include "check/suite/suite.h"
+
+#include <linesman/capability.h>
+
+/* Probes each capability that is not a family. */
+void capabilities_probe_all(struct lm_capabilities *capabilities);
+
+/* {NAME: {available, value, detail, remedy}} for those that are known so far, and back. */
+json_t *capabilities_to_json(const struct lm_capabilities *capabilities);
+int capabilities_from_json(json_t *object, struct lm_capabilities **capabilities,
+			   struct lm_error *err);
+
+/* {need, subject, cause, remedy} if @need is not met; NULL if it is, or if nothing says. */
+json_t *need_missing(struct lm_capabilities *capabilities, const char *need);
+
+/* The same for the first of a check's needs that is not met, stated or implied by its evidence. */
+json_t *check_missing_need(struct lm_capabilities *capabilities, const struct check *check);
+
+/* The same for evidence that this machine cannot give. */
+json_t *evidence_missing_need(struct lm_capabilities *capabilities, const char *evidence);
+
+/* {need, met, reason} for a need of --require. What nothing says to be met is not. */
+json_t *requirement_judge(struct lm_capabilities *capabilities, const char *need);
+
+/* "needs NEED: CAUSE; REMEDY". Free it with free(). */
+char *missing_need_reason(const json_t *missing);
+
+#endif

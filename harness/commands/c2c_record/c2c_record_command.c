@@ -1,0 +1,355 @@
+/* `linesman c2c record`: its options, and what it says before and after. */
+#include "base/escape.h"
+#include "base/memory.h"
+#include "cli/command.h"
+#include "output/quantity.h"
+#include "recorder/c2c_recording.h"
+#include "recorder/foreground.h"
+
+#include <string.h>
+
+#define DEFAULT_FILE "perf.data"
+
+struct settings {
+	const char *output;
+	const char *unwinding;
+	enum c2c_source source;
+	struct foreground_request target;
+	struct word_list events;
+	long load_latency;
+	long frequency;
+	long period;
+	long ring_pages;
+	bool user_only;
+	bool kernel_only;
+	bool call_chains;
+	bool physical;
+	bool no_physical;
+	bool no_watchpoints;
+	bool verbose;
+	bool quiet;
+};
+
+/* perf's names, which are taken on any machine so that one script serves a mixed fleet. */
+static const struct lm_memory_event known_events[] = {
+	{ "ldlat-loads", .loads = true },
+	{ "ldlat-stores", .stores = true },
+	{ "mem-ldst", .loads = true, .stores = true },
+	{ "spe-load", .loads = true },
+	{ "spe-store", .stores = true },
+	{ "spe-ldst", .loads = true, .stores = true },
+};
+
+DEFINE_AUTO(c2c_recording);
+DEFINE_AUTO(lm_memory_source);
+
+static int list_events(const struct lm_context *context)
+{
+	AUTO(lm_memory_source) *source = NULL;
+	struct lm_error err;
+
+	if (lm_memory_source_find(context, &source, &err)) {
+		printf("No memory events: %s.\n", err.message);
+		puts("The timer source needs none, and is what `linesman c2c record` uses here.");
+		return EXIT_FINE;
+	}
+	for (size_t i = 0; i < source->event_count; i++)
+		printf("%-13s: %s (%s)\n", source->events[i].name,
+		       source->events[i].available ? "available" : "not available", source->name);
+	if (source->blind_spot)
+		printf("Note: %s.\n", source->blind_spot);
+	return EXIT_FINE;
+}
+
+static int choose_event(const char *name, struct lm_memory_options *memory)
+{
+	struct nearest nearest = { .typed = name };
+
+	for (size_t i = 0; i < ARRAY_SIZE(known_events); i++) {
+		if (strcmp(name, known_events[i].name) == 0) {
+			memory->no_loads &= !known_events[i].loads;
+			memory->no_stores &= !known_events[i].stores;
+			return EXIT_FINE;
+		}
+		nearest_consider(&nearest, known_events[i].name);
+	}
+	return FAIL(EXIT_BAD_INPUT,
+		    "there is no memory event '%s'; the nearest is '%s', and -e list shows this "
+		    "machine's",
+		    name, nearest.name ?: known_events[0].name);
+}
+
+static int choose_events(const struct word_list *events, struct lm_memory_options *memory)
+{
+	memory->no_loads = memory->no_stores = events->count > 0;
+	for (size_t i = 0; i < events->count; i++) {
+		AUTOFREE char *list = xstrdup(events->words[i]);
+
+		for (char *rest = list; rest;)
+			if (choose_event(strsep(&rest, ","), memory))
+				return EXIT_BAD_INPUT;
+	}
+	return EXIT_FINE;
+}
+
+/* perf c2c always asks for them, and fails without the right. Here they come when they can. */
+static bool wants_physical_addresses(const struct lm_context *context,
+				     const struct settings *settings)
+{
+	if (settings->physical || settings->no_physical || settings->source == C2C_SOURCE_TIMER)
+		return settings->physical;
+	return lm_memory_physical_permitted(context);
+}
+
+static int check_settings(const struct settings *settings, const struct word_list *operands)
+{
+	const struct foreground_request *target = &settings->target;
+
+	if (!operands->count && !target->processes && !target->threads && !target->all_cpus &&
+	    !target->cpus)
+		return FAIL(EXIT_BAD_INPUT, "nothing to record; give `-- COMMAND`, -p PID or -a");
+	if (settings->user_only && settings->kernel_only)
+		return FAIL(EXIT_BAD_INPUT, "-u and -k exclude each other; give neither for both");
+	if (settings->frequency && settings->period)
+		return FAIL(EXIT_BAD_INPUT, "-F and -c exclude each other; give one");
+	if (settings->physical && settings->no_physical)
+		return FAIL(EXIT_BAD_INPUT, "--phys-data and --no-phys-data exclude each other");
+	if (settings->unwinding && strcmp(settings->unwinding, "fp") != 0)
+		return FAIL(
+			EXIT_BAD_INPUT,
+			"--call-graph takes only fp, not '%s'; build with -fno-omit-frame-pointer",
+			settings->unwinding);
+	if (strcmp(settings->output, "-") == 0 && isatty(STDOUT_FILENO))
+		return FAIL(EXIT_BAD_INPUT,
+			    "a recording is not for a terminal; redirect it, or give -o FILE");
+	return EXIT_FINE;
+}
+
+static void print_sampled_events(const struct lm_recording *sampled)
+{
+	const struct lm_record_event *event;
+
+	for (size_t i = 0; (event = lm_recording_event_at(sampled, i)); i++)
+		print_message("event %s: type %u, config %#llx, config1 %#llx, config2 %#llx, "
+			      "precise_ip %u, %s %llu, sample_type %#llx%s%s",
+			      event->name, event->attr->type, event->attr->config,
+			      event->attr->config1, event->attr->config2, event->attr->precise_ip,
+			      event->attr->freq ? "frequency" : "period",
+			      event->attr->sample_period, event->attr->sample_type,
+			      event->attr->exclude_kernel ? ", no kernel" : "",
+			      event->attr->exclude_user ? ", no user space" : "");
+}
+
+static void introduce(const struct settings *settings, const struct c2c_recording_summary *summary)
+{
+	const struct {
+		bool given;
+		const char *name;
+	} for_hardware[] = {
+		{ settings->events.count, "-e" },
+		{ settings->load_latency, "-l" },
+		{ settings->period, "-c" },
+		{ settings->physical, "--phys-data" },
+	};
+
+	if (summary->fallback_reason && !settings->quiet)
+		print_message("using the timer source, which infers accesses and sees no HITM: %s",
+			      summary->fallback_reason);
+	if (summary->blind_spot)
+		print_warning("%s; --source timer finds contended lines here", summary->blind_spot);
+	for (size_t i = 0; summary->source == C2C_SOURCE_TIMER && i < ARRAY_SIZE(for_hardware); i++)
+		if (for_hardware[i].given)
+			print_warning("%s is for hardware sources, and has no effect on the timer",
+				      for_hardware[i].name);
+	if (settings->verbose)
+		print_sampled_events(summary->sampled);
+}
+
+static struct quantity count_of(uint64_t count)
+{
+	return format_quantity((double)count, "number");
+}
+
+static void warn_of_losses(const struct c2c_recording_summary *summary)
+{
+	const struct lm_sampler_totals *totals = &summary->totals;
+
+	if (totals->lost_records)
+		print_warning("%s records were lost, because ring buffers of %s filled up; sample "
+			      "less often (-F, -c) or enlarge them (-m)",
+			      count_of(totals->lost_records).text,
+			      format_quantity((double)totals->ring_size, "bytes").text);
+	if (totals->lost_samples)
+		print_warning("the hardware dropped %s samples",
+			      count_of(totals->lost_samples).text);
+	if (totals->aux_gaps)
+		print_warning("the SPE data has %s gaps; sample less often (-c)",
+			      count_of(totals->aux_gaps).text);
+	if (totals->throttles)
+		print_warning("the kernel paused sampling %s times for being too frequent; sample "
+			      "less often (-F, -c)",
+			      count_of(totals->throttles).text);
+	if (summary->inferred.watchpoint_error)
+		print_warning(
+			"no watchpoints (%s), so threads that seldom touch a line may be missed",
+			strerror(-summary->inferred.watchpoint_error));
+}
+
+static char *describe_contents(const struct c2c_recording_summary *summary)
+{
+	const struct lm_infer_totals *inferred = &summary->inferred;
+	uint64_t samples = summary->totals.samples;
+
+	if (summary->source == C2C_SOURCE_TIMER)
+		return xasprintf("%s timer sample%s, %s inferred access%s and %s watchpoint hit%s",
+				 count_of(inferred->ticks).text, plural(inferred->ticks),
+				 count_of(inferred->accesses).text,
+				 inferred->accesses == 1 ? "" : "es",
+				 count_of(inferred->watchpoint_hits).text,
+				 plural(inferred->watchpoint_hits));
+	if (summary->totals.aux_bytes)
+		return xasprintf("%s of packets from %s",
+				 format_quantity((double)summary->totals.aux_bytes, "bytes").text,
+				 summary->source_name);
+	return xasprintf("%s sample%s from %s", count_of(samples).text, plural(samples),
+			 summary->source_name);
+}
+
+static void sum_up(const struct settings *settings, const struct c2c_recording_summary *summary,
+		   double seconds)
+{
+	const struct lm_sampler_totals *totals = &summary->totals;
+	AUTOFREE char *contents = describe_contents(summary);
+	bool whole = !totals->lost_records && !totals->lost_samples && !totals->aux_gaps;
+
+	if (!settings->quiet)
+		print_message("recorded %s in %s%s, to %s (%s)", contents,
+			      format_quantity(seconds, "seconds").text, whole ? ", none lost" : "",
+			      strcmp(settings->output, "-") ? settings->output : "standard output",
+			      format_quantity((double)summary->file_size, "bytes").text);
+	if (!settings->quiet && !totals->samples && !totals->aux_bytes)
+		print_message("nothing was sampled: the target ran too briefly, or was idle");
+	warn_of_losses(summary);
+}
+
+static int record(const struct lm_context *context, const struct settings *settings,
+		  const struct c2c_recording_options *options, struct foreground *foreground)
+{
+	AUTO(c2c_recording) *recording = NULL;
+	struct lm_error err;
+	bool bad_input;
+	int status;
+
+	if (c2c_recording_open(context, foreground->target, options, &recording, &bad_input, &err))
+		return FAIL(bad_input ? EXIT_BAD_INPUT : EXIT_NOT_MEASURED, "%s", err.message);
+	introduce(settings, c2c_recording_summary(recording));
+	if (!settings->quiet && !lm_target_command_pid(foreground->target) && !foreground->seconds)
+		print_message("recording; Ctrl-C ends it");
+	status = foreground_start(foreground);
+	if (status)
+		return status;
+	while (foreground_wait(foreground, c2c_recording_fd(recording),
+			       c2c_recording_timeout_ms(recording)))
+		if (c2c_recording_drain(recording, &err))
+			return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
+	if (c2c_recording_finish(recording, &err))
+		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
+	status = foreground_conclude(foreground);
+	sum_up(settings, c2c_recording_summary(recording), foreground->elapsed);
+	return status;
+}
+
+static int run(struct lm_context *context, const void *given, const struct word_list *operands)
+{
+	const struct settings *settings = given;
+	struct foreground_request request = settings->target;
+	struct c2c_recording_options options = {
+		.path = settings->output,
+		.source = settings->source,
+		.memory = { .load_latency = (unsigned int)settings->load_latency,
+			    .frequency = (uint64_t)settings->frequency,
+			    .period = (uint64_t)settings->period,
+			    .user_only = settings->user_only,
+			    .kernel_only = settings->kernel_only,
+			    .call_chains = settings->call_chains || settings->unwinding },
+		.no_watchpoints = settings->no_watchpoints,
+		.ring_size = (size_t)(settings->ring_pages * sysconf(_SC_PAGESIZE)),
+	};
+	FOREGROUND(foreground);
+	int status;
+
+	for (size_t i = 0; i < settings->events.count; i++)
+		if (strcmp(settings->events.words[i], "list") == 0)
+			return list_events(context);
+	request.command = operands->words;
+	request.stdout_is_ours = strcmp(settings->output, "-") == 0;
+	status = choose_events(&settings->events, &options.memory)
+			 ?: check_settings(settings, operands);
+	if (status)
+		return status;
+	options.memory.physical_addresses = wants_physical_addresses(context, settings);
+	return foreground_open(&foreground, context, &request)
+		       ?: record(context, settings, &options, &foreground);
+}
+
+static const struct command_option options[] = {
+	OPTION('o', "output", "FILE", STRING, output,
+	       "write to FILE, or with - to standard output (default " DEFAULT_FILE ")"),
+	OPTION(0, "source", "auto|hardware|timer", CHOICE, source,
+	       "auto takes hardware that can show contention, and else the timer"),
+	OPTION('p', "pid", "PID,...", STRING, target.processes, "record running processes"),
+	OPTION('t', "tid", "TID,...", STRING, target.threads, "record running threads"),
+	OPTION('a', "all-cpus", NULL, FLAG, target.all_cpus, "record the whole machine"),
+	OPTION('C', "cpu", "LIST", STRING, target.cpus, "record these CPUs, such as 0-3,8"),
+	OPTION(0, "duration", "S", NUMBER, target.seconds, "stop after S seconds, and end COMMAND",
+	       .minimum = 0.001, .maximum = 1e7),
+	OPTION('e', "event", "EVENT", LIST, events,
+	       "sample only these memory events; `-e list` shows them"),
+	OPTION('l', "ldlat", "CYCLES", INTEGER, load_latency,
+	       "sample loads that take at least so long (default 30)", .minimum = 1,
+	       .maximum = 65535),
+	OPTION('u', "all-user", NULL, FLAG, user_only, "sample user space only"),
+	OPTION('k', "all-kernel", NULL, FLAG, kernel_only, "sample the kernel only"),
+	OPTION('g', NULL, NULL, FLAG, call_chains, "record call chains, by frame pointers"),
+	OPTION(0, "call-graph", "fp", STRING, unwinding, "the same, as perf spells it"),
+	OPTION('F', "freq", "HZ", INTEGER, frequency, "take so many samples a second", .minimum = 1,
+	       .maximum = 1e6),
+	OPTION('c', "count", "N", INTEGER, period, "sample every Nth hardware event instead",
+	       .minimum = 1, .maximum = 1e15),
+	OPTION('m', "mmap-pages", "N", INTEGER, ring_pages, "pages of ring buffer for each CPU",
+	       .minimum = 1, .maximum = 262144),
+	OPTION(0, "phys-data", NULL, FLAG, physical,
+	       "insist on physical addresses (default: when permitted)"),
+	OPTION(0, "no-phys-data", NULL, FLAG, no_physical, "record no physical addresses"),
+	OPTION(0, "no-watchpoints", NULL, FLAG, no_watchpoints,
+	       "keep the timer source from watching hot lines"),
+	OPTION('v', "verbose", NULL, FLAG, verbose, "show the events as they were opened"),
+	OPTION('q', "quiet", NULL, FLAG, quiet, "print only warnings and errors"),
+	{ 0 },
+};
+
+static const struct command c2c_record = {
+	.name = "c2c record",
+	.summary = "record which threads touch which cache lines",
+	.usage = "[OPTIONS] [-p PID | -a] [-- COMMAND]",
+	.description =
+		"Samples the memory accesses of a command, of running processes or of the whole\n"
+		"machine into a perf.data file, for `linesman c2c report`. It uses Intel PEBS,\n"
+		"AMD IBS, Arm SPE or POWER's marked events where it can. Elsewhere the timer\n"
+		"source infers accesses from timer samples: it needs no PMU and no privilege,\n"
+		"and sees no HITM.\n"
+		"\n"
+		"Recording ends with the command, after --duration, or on Ctrl-C or SIGTERM. Only\n"
+		"then is an earlier file replaced. The exit status is the command's. Beside\n"
+		"-p, -t, -a or -C, the command only says how long to record.",
+	.examples = "linesman c2c record -- ./server --bench\n"
+		    "linesman c2c record -p 4242 --duration 10 -o server.data\n"
+		    "linesman c2c record --source hardware -a -g -l 60 -- sleep 5",
+	.options = options,
+	.defaults = &(const struct settings){ .output = DEFAULT_FILE },
+	.settings_size = sizeof(struct settings),
+	.operands = OPERANDS_COMMAND,
+	.run = run,
+};
+
+REGISTER(command, c2c_record);

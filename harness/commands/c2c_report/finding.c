@@ -1,0 +1,345 @@
+#include "commands/c2c_report/finding.h"
+
+#include "base/memory.h"
+#include "commands/c2c_report/remedy.h"
+#include "commands/c2c_report/usage.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define LINE_SIZE_LIMIT 256
+#define NAMED_THREADS 3
+#define NAMED_FIELDS 3
+#define NAMED_RUNS 4
+/* A touch that costs nothing and is this much rarer than its thread's busiest is not told. */
+#define INCIDENTAL 50
+
+/* Threads that read, or that write, the same offsets. */
+struct party {
+	bool writes;
+	const struct touch *at[LINE_SIZE_LIMIT]; /* by offset: the first thread's, or NULL */
+	const struct touch *busiest;
+	const struct lm_c2c_thread *threads[NAMED_THREADS];
+	size_t thread_count;
+	uint64_t samples;
+};
+
+struct party_list {
+	struct party *parties;
+	size_t count;
+	unsigned int line_size;
+};
+
+static uint64_t samples_of(const struct touch *touch)
+{
+	return touch->reads + touch->writes;
+}
+
+static bool does_the_same(const struct party *one, const struct party *other, unsigned int size)
+{
+	for (unsigned int offset = 0; offset < size; offset++) {
+		if (!one->at[offset] != !other->at[offset])
+			return false;
+	}
+	return one->writes == other->writes;
+}
+
+static void join_party(struct party_list *list, const struct party *lone)
+{
+	for (struct party *party = list->parties; party < list->parties + list->count; party++) {
+		if (!does_the_same(party, lone, list->line_size))
+			continue;
+		if (party->thread_count < NAMED_THREADS)
+			party->threads[party->thread_count] = lone->threads[0];
+		party->thread_count++;
+		party->samples += lone->samples;
+		return;
+	}
+	*APPEND(list->parties, list->count) = *lone;
+}
+
+static void add_thread(struct party_list *list, const struct touch *touches, size_t count,
+		       bool writes, bool only_contenders)
+{
+	struct party lone = { .writes = writes, .threads = { touches->thread }, .thread_count = 1 };
+	uint64_t busiest = 0;
+
+	for (size_t i = 0; i < count; i++)
+		busiest = MAX(busiest, samples_of(&touches[i]));
+	for (const struct touch *touch = touches; touch < touches + count; touch++) {
+		bool incidental =
+			!touch->access->metric && samples_of(touch) * INCIDENTAL < busiest;
+
+		if ((touch->writes > 0) != writes || incidental ||
+		    (only_contenders && !touch->contends))
+			continue;
+		lone.at[touch->access->offset] = touch;
+		lone.samples += samples_of(touch);
+		if (!lone.busiest || samples_of(touch) > samples_of(lone.busiest))
+			lone.busiest = touch;
+	}
+	if (lone.busiest)
+		join_party(list, &lone);
+}
+
+static int by_weight(const void *a, const void *b)
+{
+	const struct party *left = a, *right = b;
+
+	return COMPARE(right->writes, left->writes) ?: COMPARE(right->samples, left->samples) ?:
+	       COMPARE(left->threads[0]->tid, right->threads[0]->tid);
+}
+
+static int by_offset(const void *a, const void *b)
+{
+	const struct party *left = a, *right = b;
+
+	return COMPARE(right->writes, left->writes) ?:
+	       COMPARE(left->busiest->access->offset, right->busiest->access->offset) ?:
+	       COMPARE(left->threads[0]->tid, right->threads[0]->tid);
+}
+
+/* A thread that only set the line up, or read it at the end, is left out where that is known. */
+static struct party_list find_parties(const struct usage *usage, unsigned int line_size)
+{
+	struct party_list list = { .line_size = line_size };
+	bool judged = false;
+
+	for (size_t i = 0; i < usage->count; i++)
+		judged |= usage->touches[i].contends;
+	for (size_t first = 0, span; first < usage->count; first += span) {
+		span = usage_thread_span(usage, first);
+		add_thread(&list, &usage->touches[first], span, true, judged);
+		add_thread(&list, &usage->touches[first], span, false, judged);
+	}
+	sort_array(list.parties, list.count, sizeof(*list.parties), by_weight);
+	return list;
+}
+
+static void put_threads(FILE *out, const struct party *party)
+{
+	size_t named = MIN(party->thread_count, NAMED_THREADS);
+	const char *name = party->threads[0]->name;
+
+	fputs(party->thread_count == 1 ? "thread" : "threads", out);
+	for (size_t i = 0; i < named; i++) {
+		fprintf(out, "%s %d", i ? "," : "", party->threads[i]->tid);
+		if (name && strcmp(name, party->threads[i]->name ?: "") != 0)
+			name = NULL;
+	}
+	if (name)
+		fprintf(out, " (%s)", name);
+	if (party->thread_count > named)
+		fprintf(out, " and %zu more", party->thread_count - named);
+}
+
+static bool is_among(const char *name, const char *const *names, size_t count)
+{
+	while (count--) {
+		if (!strcmp(names[count], name))
+			return true;
+	}
+	return false;
+}
+
+/* Returns whether any of the party's fields has a name. */
+static bool put_fields(FILE *out, const struct party *party, unsigned int line_size)
+{
+	const char *names[LINE_SIZE_LIMIT];
+	size_t count = 0;
+
+	for (unsigned int offset = 0; offset < line_size; offset++) {
+		const char *name = party->at[offset] ? party->at[offset]->access->field : NULL;
+
+		if (name && !is_among(name, names, count))
+			names[count++] = name;
+	}
+	for (size_t i = 0; i < MIN(count, NAMED_FIELDS); i++)
+		fprintf(out, "%s`%s`", i ? ", " : "", names[i]);
+	if (count > NAMED_FIELDS)
+		fprintf(out, " and %zu more", count - NAMED_FIELDS);
+	return count;
+}
+
+/* "bytes 0-15, 32-39"; where no width is known, "offsets 0, 8". */
+static void put_bytes(FILE *out, const struct party *party, unsigned int line_size)
+{
+	struct {
+		unsigned int start;
+		unsigned int end;
+	} runs[LINE_SIZE_LIMIT];
+	bool sized = true;
+	size_t count = 0;
+
+	for (unsigned int offset = 0; offset < line_size; offset++) {
+		const struct touch *touch = party->at[offset];
+
+		if (!touch)
+			continue;
+		sized &= touch->size > 0;
+		if (!count || offset > runs[count - 1].end) {
+			runs[count].start = offset;
+			runs[count++].end = offset;
+		}
+		runs[count - 1].end =
+			MAX(runs[count - 1].end, MIN(offset + MAX(touch->size, 1), line_size));
+	}
+	fputs(sized ? "byte" : "offset", out);
+	fputs(count == 1 && runs[0].end - runs[0].start == 1 ? "" : "s", out);
+	for (size_t i = 0; i < MIN(count, NAMED_RUNS); i++) {
+		fprintf(out, "%s %u", i ? "," : "", runs[i].start);
+		if (runs[i].end - runs[i].start > 1)
+			fprintf(out, "-%u", runs[i].end - 1);
+	}
+	if (count > NAMED_RUNS)
+		fprintf(out, " and %zu more", count - NAMED_RUNS);
+}
+
+static void put_place(FILE *out, const struct lm_c2c_code *code)
+{
+	if (code->source)
+		fprintf(out, " at %s", code->source);
+	else if (code->symbol)
+		fprintf(out, " in %s", code->symbol);
+	else if (code->object)
+		fprintf(out, " at %s+%#" PRIx64, code->object, code->object_offset);
+	else
+		fprintf(out, " at %#" PRIx64, code->address);
+}
+
+static char *word_statement(const struct party *party, unsigned int line_size)
+{
+	size_t length;
+	char *text;
+	FILE *out = xmemstream(&text, &length);
+	bool named;
+
+	put_threads(out, party);
+	fprintf(out, " %s%s ", party->writes ? "write" : "read",
+		party->thread_count == 1 ? "s" : "");
+	named = put_fields(out, party, line_size);
+	fputs(named ? " (" : "", out);
+	put_bytes(out, party, line_size);
+	fputs(named ? ")" : "", out);
+	put_place(out, party->busiest->access->code);
+	fclose(out);
+	return text;
+}
+
+static char *word_title(const struct lm_c2c_totals *totals, const struct lm_c2c_line *line)
+{
+	static const char *const kinds[] = {
+		[LM_C2C_SHARING_UNKNOWN] = "contention",
+		[LM_C2C_FALSE_SHARING] = "false sharing",
+		[LM_C2C_TRUE_SHARING] = "true sharing",
+		[LM_C2C_MIXED_SHARING] = "false and true sharing",
+		[LM_C2C_NOT_CONTENDED] = "no contention",
+	};
+	static const char *const wholes[] = {
+		[LM_C2C_DISPLAY_TOTAL] = "HITMs",	  [LM_C2C_DISPLAY_LOCAL] = "local HITMs",
+		[LM_C2C_DISPLAY_REMOTE] = "remote HITMs", [LM_C2C_DISPLAY_PEER] = "peer hits",
+		[LM_C2C_DISPLAY_TIME] = "CPU time",
+	};
+	double percent = 100 * (is_inferred(totals) ? line->cpu_time_share : line->share);
+	bool typed = line->object && line->type && strcmp(line->type, line->object) != 0;
+	size_t length;
+	char *text;
+	FILE *out = xmemstream(&text, &length);
+
+	fprintf(out, "%s on ", kinds[line->sharing]);
+	if (line->object)
+		fprintf(out, "`%s`", line->object);
+	else
+		fprintf(out, "the line at %#" PRIx64 "%s%s", line->address,
+			line->mapping ? " in " : "", line->mapping ?: "");
+	if (typed || line->declaration)
+		fprintf(out, " (%s%s%s)", typed ? line->type : "",
+			typed && line->declaration ? ", " : "", line->declaration ?: "");
+	fprintf(out, ", %.*f%% of %s", percent < 9.95, percent, wholes[totals->display]);
+	fclose(out);
+	return text;
+}
+
+/* The busiest access of another party than the first that is to other bytes, or NULL. */
+static const struct lm_c2c_access *rival_access(const struct party_list *list)
+{
+	const struct party *first = &list->parties[0];
+
+	for (const struct party *party = first + 1; party < first + list->count; party++) {
+		if (!first->at[party->busiest->access->offset] &&
+		    (party->thread_count > 1 || party->threads[0]->tid != first->threads[0]->tid))
+			return party->busiest->access;
+	}
+	return NULL;
+}
+
+static char *word_separation(const struct party_list *list)
+{
+	const struct lm_c2c_access *rival = list->count ? rival_access(list) : NULL;
+
+	return separation_remedy(rival ? list->parties[0].busiest->access : NULL, rival,
+				 list->line_size);
+}
+
+static bool lacks_a_width(const struct lm_c2c_line *line)
+{
+	for (size_t i = 0; i < line->access_count; i++) {
+		if (!line->accesses[i]->size)
+			return true;
+	}
+	return false;
+}
+
+static char *word_remedy(const struct lm_c2c_totals *totals, const struct lm_c2c_line *line,
+			 const struct party_list *list)
+{
+	switch (line->sharing) {
+	case LM_C2C_FALSE_SHARING:
+	case LM_C2C_MIXED_SHARING:
+		return word_separation(list);
+	case LM_C2C_TRUE_SHARING:
+		return xstrdup(
+			"padding will not help: update it less often, or give each thread a copy");
+	case LM_C2C_SHARING_UNKNOWN:
+		/* The timer source decodes as it records, so a binary would add nothing. */
+		if (!is_inferred(totals) && lacks_a_width(line))
+			return xstrdup("to tell false sharing from true takes the binary (see "
+				       "--symfs) or more samples");
+		return xstrdup(
+			"too few samples to tell false sharing from true: record for longer");
+	default:
+		return NULL;
+	}
+}
+
+struct finding *finding_new(const struct lm_c2c_totals *totals, const struct lm_c2c_line *line)
+{
+	struct finding *finding = xcalloc(1, sizeof(*finding));
+	AUTO_USAGE usage = line_usage(line);
+	struct party_list list = find_parties(&usage, totals->line_size);
+	size_t told =
+		list.count <= FINDING_STATEMENT_LIMIT ? list.count : FINDING_STATEMENT_LIMIT - 1;
+
+	finding->title = word_title(totals, line);
+	finding->remedy = word_remedy(totals, line, &list);
+	sort_array(list.parties, told, sizeof(*list.parties), by_offset);
+	for (size_t i = 0; i < told; i++)
+		finding->statements[finding->statement_count++] =
+			word_statement(&list.parties[i], list.line_size);
+	if (told < list.count)
+		finding->statements[finding->statement_count++] = xasprintf(
+			"and %zu more such, which the line's table has", list.count - told);
+	free(list.parties);
+	return finding;
+}
+
+void finding_free(struct finding *finding)
+{
+	if (!finding)
+		return;
+	for (size_t i = 0; i < finding->statement_count; i++)
+		free(finding->statements[i]);
+	free(finding->title);
+	free(finding->remedy);
+	free(finding);
+}

@@ -1,0 +1,199 @@
+#include "commands/c2c_report/table.h"
+
+#include "base/escape.h"
+#include "base/memory.h"
+
+#include <string.h>
+
+#define GAP 2
+
+/* The columns that valid UTF-8 takes, with one for each character. */
+static size_t text_width(const char *text)
+{
+	size_t width = 0;
+
+	for (; *text; text++)
+		width += (*text & 0xc0) != 0x80;
+	return width;
+}
+
+static const char *heading_of(const struct table *table, size_t index)
+{
+	const struct column *column = table->columns.columns[index];
+	const struct report *report = table->report;
+
+	if (column->text != cpu_nodes_text || !report->style.node_detail)
+		return column->heading;
+	if (report->style.node_detail == NODES_WITH_CPUS)
+		return "Node{cpu list}";
+	if (is_inferred(report->totals))
+		return "Node{cpus %time %stores}";
+	return report->totals->display == LM_C2C_DISPLAY_PEER ? "Node{cpus %peers %stores}"
+							      : "Node{cpus %hitms %stores}";
+}
+
+/* How many columns from @first on stand under one group. perf repeats "Total" over each. */
+static size_t span_of(const struct table *table, size_t first)
+{
+	const struct column **columns = table->columns.columns;
+	const char *group = columns[first]->group;
+	size_t span = 1;
+
+	while (*group && strcmp(group, "Total") != 0 && first + span < table->columns.count &&
+	       !strcmp(columns[first + span]->group, group))
+		span++;
+	return span;
+}
+
+static struct table *table_new(const struct report *report, struct column_list columns)
+{
+	struct table *table = xcalloc(1, sizeof(*table));
+
+	table->report = report;
+	table->columns = columns;
+	table->stream = xmemstream(&table->cells, &table->cells_size);
+	table->widths = xcalloc(columns.count, sizeof(*table->widths));
+	for (size_t i = 0; i < columns.count; i++)
+		table->widths[i] = MAX(columns.columns[i]->width, strlen(heading_of(table, i)));
+	for (size_t i = 0; i < columns.count; i += span_of(table, i)) {
+		if (span_of(table, i) == 1)
+			table->widths[i] = MAX(table->widths[i], strlen(columns.columns[i]->group));
+	}
+	return table;
+}
+
+static void add_row(struct table *table, struct subject subject)
+{
+	*APPEND(table->rows, table->row_count) = (struct table_row){ subject, table->length };
+	for (size_t i = 0; i < table->columns.count; i++) {
+		const struct column *column = table->columns.columns[i];
+		struct cell cell;
+		const char *text = column_text(column, &subject, &cell);
+		size_t plain = plain_length(text);
+		char *escaped = text[plain] ? escape_text(text) : NULL;
+		size_t size = (escaped ? strlen(escaped) : plain) + 1;
+
+		table->widths[i] = MAX(table->widths[i], escaped ? text_width(escaped) : size - 1);
+		fwrite_unlocked(escaped ?: text, 1, size, table->stream);
+		table->length += size;
+		free(escaped);
+		cell_release(&cell);
+	}
+}
+
+static struct table *complete(struct table *table)
+{
+	fclose(TAKE(table->stream));
+	return table;
+}
+
+struct table *line_table_new(const struct report *report)
+{
+	struct table *table = table_new(report, report->line_columns);
+
+	for (size_t index = 0; index < report->line_count; index++)
+		add_row(table, (struct subject){ report, index, report->lines[index], NULL });
+	return complete(table);
+}
+
+struct table *access_table_new(const struct report *report, size_t first, size_t count)
+{
+	struct table *table = table_new(report, report->access_columns);
+
+	for (size_t index = first; index < first + count; index++) {
+		AUTOFREE const struct lm_c2c_access **accesses = report_accesses(report, index);
+
+		for (size_t i = 0; accesses[i]; i++)
+			add_row(table, (struct subject){ report, index, report->lines[index],
+							 accesses[i] });
+	}
+	return complete(table);
+}
+
+void table_free(struct table *table)
+{
+	if (!table)
+		return;
+	free(table->cells);
+	free(table->rows);
+	free(table->widths);
+	free(table);
+}
+
+static void repeat(FILE *out, char character, size_t count)
+{
+	while (count--)
+		putc_unlocked(character, out);
+}
+
+/* Spaces are owed until something follows them, so that no line ends with any. */
+static void put_cell(FILE *out, const struct table *table, size_t index, const char *text,
+		     size_t *owed)
+{
+	bool left = table->columns.columns[index]->kind == COLUMN_TEXT;
+	size_t padding = table->widths[index] - text_width(text);
+
+	*owed += left ? 0 : padding;
+	if (*text) {
+		repeat(out, ' ', *owed);
+		for (; *text; text++)
+			putc_unlocked(*text, out);
+		*owed = 0;
+	}
+	*owed += (left ? padding : 0) + GAP;
+}
+
+static void print_groups(FILE *out, const struct table *table)
+{
+	size_t owed = 0;
+
+	for (size_t first = 0, span; first < table->columns.count; first += span) {
+		const char *group = table->columns.columns[first]->group;
+		size_t width = 0, dashes;
+
+		span = span_of(table, first);
+		if (span == 1) {
+			put_cell(out, table, first, group, &owed);
+			continue;
+		}
+		for (size_t i = first; i < first + span; i++)
+			width += table->widths[i] + (i > first ? GAP : 0);
+		dashes = width - MIN(width, strlen(group) + 2);
+		repeat(out, ' ', owed);
+		repeat(out, '-', (dashes + 1) / 2);
+		if (width >= strlen(group) + 2)
+			fprintf(out, " %s ", group);
+		else
+			fprintf(out, "%*.*s", (int)width, (int)width, group);
+		repeat(out, '-', dashes / 2);
+		owed = GAP;
+	}
+}
+
+void print_table_head(FILE *out, const struct table *table, const char *margins[3])
+{
+	size_t owed = 0;
+
+	fputs(margins[0], out);
+	print_groups(out, table);
+	fprintf(out, "\n%s", margins[1]);
+	for (size_t i = 0; i < table->columns.count; i++)
+		put_cell(out, table, i, heading_of(table, i), &owed);
+	fprintf(out, "\n%s", margins[2]);
+	for (size_t i = 0; i < table->columns.count; i++) {
+		repeat(out, ' ', i ? GAP : 0);
+		repeat(out, '.', table->widths[i]);
+	}
+	fputc('\n', out);
+}
+
+void print_table_row(FILE *out, const struct table *table, size_t row, const char *margin)
+{
+	const char *cell = table->cells + table->rows[row].start;
+	size_t owed = 0;
+
+	fputs(margin, out);
+	for (size_t i = 0; i < table->columns.count; i++, cell += strlen(cell) + 1)
+		put_cell(out, table, i, cell, &owed);
+	fputc('\n', out);
+}

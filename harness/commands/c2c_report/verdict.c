@@ -1,0 +1,162 @@
+#include "commands/c2c_report/verdict.h"
+
+#include "base/escape.h"
+#include "base/memory.h"
+#include "output/quantity.h"
+#include "recorder/doubt.h"
+
+#include <inttypes.h>
+
+/* Why finding nothing proves nothing, or NULL. */
+static const char *doubt(const struct lm_c2c_totals *totals)
+{
+	static const char *const headlines[] = {
+		[DOUBT_BLIND] = "Cannot tell: this recording cannot show contention",
+		[DOUBT_TRUNCATED] = "Cannot tell: the file is cut short",
+		[DOUBT_MOSTLY_LOST] = "Cannot tell: most of the samples were lost",
+		[DOUBT_TOO_SHORT] = "Too short to judge: record a longer run",
+		[DOUBT_TOOK_TURNS] = "Cannot tell: the threads hardly ever ran at once",
+		[DOUBT_UNSEEN_CODE] =
+			"Cannot tell: most of the time went to code that could not be judged",
+		[DOUBT_UNCOUNTED] =
+			"Cannot tell from perf's counters, which drop this CPU's transfers",
+	};
+
+	return headlines[find_doubt(totals)];
+}
+
+static char *list_verdicts(const size_t *counts, size_t total)
+{
+	static const struct {
+		enum lm_c2c_sharing sharing;
+		const char *words;
+	} kinds[] = {
+		{ LM_C2C_FALSE_SHARING, "with false sharing" },
+		{ LM_C2C_MIXED_SHARING, "with false and true sharing" },
+		{ LM_C2C_TRUE_SHARING, "with true sharing" },
+		{ LM_C2C_SHARING_UNKNOWN, "of unknown kind" },
+	};
+	const char *separator = ":";
+	size_t length;
+	char *text;
+	FILE *out = xmemstream(&text, &length);
+
+	fprintf(out, "%zu contended cache line%s", total, plural(total));
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		size_t count = counts[kinds[i].sharing];
+
+		if (count == total)
+			fprintf(out, ", %s", kinds[i].words);
+		else if (count)
+			fprintf(out, "%s %zu %s", separator, count, kinds[i].words);
+		separator = count ? "," : separator;
+	}
+	fclose(out);
+	return text;
+}
+
+static void word_headline(const struct report *report, struct report_verdict *verdict)
+{
+	const struct lm_c2c_totals *totals = report->totals;
+	size_t counts[LM_C2C_NOT_CONTENDED + 1] = { 0 }, contended;
+
+	for (size_t i = 0; i < report->line_count; i++)
+		counts[report->lines[i]->sharing]++;
+	contended = report->line_count - counts[LM_C2C_NOT_CONTENDED];
+	verdict->false_sharing = counts[LM_C2C_FALSE_SHARING] || counts[LM_C2C_MIXED_SHARING];
+	if (contended) {
+		verdict->headline = list_verdicts(counts, contended);
+	} else if (totals->shared_lines) {
+		verdict->headline = xasprintf("%" PRIu64 " shared cache line%s",
+					      totals->shared_lines, plural(totals->shared_lines));
+	} else {
+		verdict->contention = doubt(totals) ? CONTENTION_UNKNOWN : CONTENTION_NONE;
+		verdict->headline = xstrdup(doubt(totals) ?: "No contended cache line was found");
+	}
+}
+
+static char *word_evidence(const struct lm_c2c_totals *totals)
+{
+	uint64_t samples = lm_c2c_count(totals->stats, LM_C2C_NR_ENTRIES);
+
+	if (is_inferred(totals))
+		return xasprintf("Evidence: inferred from %" PRIu64
+				 " timer sample%s in %s of CPU time; "
+				 "%s could not be decoded.",
+				 totals->ticks, plural(totals->ticks),
+				 format_quantity(totals->cpu_seconds, "seconds").text,
+				 format_quantity(totals->undecoded_share, "percent").text);
+	return xasprintf("Evidence: %" PRIu64 " %shardware sample%s over %s.", samples,
+			 totals->generated ? "generated " : "", plural(samples),
+			 format_quantity(totals->seconds, "seconds").text);
+}
+
+static void add_caveat(json_t *caveats, char *sentence)
+{
+	json_array_append_new(caveats, json_text(sentence));
+	free(sentence);
+}
+
+static json_t *word_caveats(const struct report *report)
+{
+	const struct lm_c2c_totals *totals = report->totals;
+	json_t *caveats = json_array();
+
+	if (totals->generated)
+		add_caveat(caveats,
+			   xstrdup("This recording was generated. It measures no machine."));
+	if (totals->blind_reason)
+		add_caveat(caveats, xasprintf("HITM cannot be observed here: %s. Record with "
+					      "`--source timer` instead.",
+					      totals->blind_reason));
+	if (totals->too_short)
+		add_caveat(caveats, xstrdup("The run was too short to rule out contention on any "
+					    "line that is not listed."));
+	if (totals->took_turns)
+		add_caveat(caveats,
+			   xstrdup("The threads took turns on a CPU, where nothing can contend. "
+				   "Record on two or more idle CPUs."));
+	if (totals->truncated)
+		add_caveat(caveats,
+			   xstrdup("The file is cut short, and only its first part counts."));
+	if (totals->lost)
+		add_caveat(caveats, xasprintf("The kernel lost %" PRIu64 " record%s, so shares may "
+					      "be skewed.",
+					      totals->lost, plural(totals->lost)));
+	if (totals->jit_share > 0)
+		add_caveat(caveats,
+			   xasprintf("%s of CPU time went to JIT code, which is not judged.",
+				     format_quantity(totals->jit_share, "percent").text));
+	if (uncounted_transfers(totals))
+		add_caveat(caveats,
+			   xasprintf("%" PRIu64
+				     " loads from another core's cache are on lines that "
+				     "perf's counters do not take for shared. See them with "
+				     "`--show-all --sort from_local_hitm`.",
+				     uncounted_transfers(totals)));
+	if (!report->line_count && totals->shared_lines && !report->style.totals_only)
+		add_caveat(caveats, xasprintf("No line has 0.1%% of the metric of `-d %s`. Choose "
+					      "another, or `--show-all`.",
+					      lm_c2c_display_name(totals->display)));
+	return caveats;
+}
+
+struct report_verdict *report_verdict_new(const struct report *report)
+{
+	struct report_verdict *verdict = xcalloc(1, sizeof(*verdict));
+
+	word_headline(report, verdict);
+	verdict->evidence = word_evidence(report->totals);
+	verdict->caveats = word_caveats(report);
+	return verdict;
+}
+
+void report_verdict_free(struct report_verdict *verdict)
+{
+	if (!verdict)
+		return;
+	free(verdict->headline);
+	free(verdict->evidence);
+	json_decref(verdict->caveats);
+	free(verdict);
+}

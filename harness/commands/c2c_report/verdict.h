@@ -1,0 +1,26 @@
+/* What a report says of the whole recording: the outcome, and what could not be seen. */
+#ifndef LINESMAN_COMMANDS_C2C_REPORT_VERDICT_H
+#define LINESMAN_COMMANDS_C2C_REPORT_VERDICT_H
+
+#include "commands/c2c_report/report.h"
+
+#include <jansson.h>
+
+enum contention {
+	CONTENTION_FOUND,
+	CONTENTION_NONE,
+	CONTENTION_UNKNOWN, /* nothing was found, and that proves nothing */
+};
+
+struct report_verdict {
+	enum contention contention;
+	bool false_sharing; /* on some listed line */
+	char *headline;
+	char *evidence;
+	json_t *caveats; /* an array of sentences */
+};
+
+struct report_verdict *report_verdict_new(const struct report *report);
+void report_verdict_free(struct report_verdict *verdict);
+
+#endif
