@@ -38,7 +38,7 @@ $(BUILD)/tests/programs/%: %.c $(COMPILER_SETTINGS)
 $(BUILD)/tests/programs/%: %.cc $(COMPILER_SETTINGS)
 	$(call step,CXX) $(CXX) -std=gnu++17 -Wall -Wextra -pthread -o $@ $< $(PROGRAM_FLAGS)
 
-.PHONY: test test-build test-core test-harness test-sanitized coverage
+.PHONY: test quick test-build test-core test-harness test-sanitized coverage
 
 # Other .mk files add what their tests need as prerequisites of test-build.
 test-build: all $(BUILD)/tests/core $(BUILD)/tests/harness $(TEST_PROGRAMS)
@@ -59,6 +59,12 @@ test:
 	@$(call run_tests,core)
 	@$(call run_tests,harness)
 
+# Left out of `make quick`: what takes seconds, or needs the CPUs to itself.
+SLOW_SUITES := symbol_fields|faults|bench|bench_bundled|sharing_live|timer_source|c2c_differential
+
+quick:
+	@$(MAKE) --no-print-directory test TEST_JOBS=$(shell nproc) TESTS='!(@($(SLOW_SUITES))/*)'
+
 # One instrumented build serves the sanitizers and the coverage report.
 SANITIZED := $(BUILD)/sanitized
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -67,14 +73,10 @@ COVERAGE_FLOOR := 85
 # The tests start thousands of processes, and this halves each start. Clang knows none of it.
 QUICK_START = $(if $(findstring clang,$(CC)),,-no-pie -static-libasan -static-libubsan)
 
-# Each of these replays hundreds of processes through the same code as faults/skylake.
-REPEATED_TESTS := faults/@(sapphire_rapids|zen4|neoverse)
-
 test-sanitized:
 	@find $(SANITIZED) -name '*.gcda' -delete 2>/dev/null || true
 	@$(MAKE) --no-print-directory test BUILD=$(SANITIZED) CFLAGS='-O0 -g' \
-		INSTRUMENT='$(SANITIZERS) $(QUICK_START) --coverage' TEST_JOBS=$(shell nproc) \
-		TESTS='$(or $(TESTS),!($(REPEATED_TESTS)))'
+		INSTRUMENT='$(SANITIZERS) $(QUICK_START) --coverage' TEST_JOBS=$(shell nproc)
 
 coverage: test-sanitized
 	gcovr --root . --filter core/ --filter harness/ --exclude '.*/(tests|examples)/' \
