@@ -73,7 +73,10 @@ $(ABI_DUMP): $(SHARED_LIBRARY)
 		--no-corpus-path --no-comp-dir-path --no-architecture --no-elf-needed --no-show-locs \
 		--type-id-style hash --out-file $@ $<
 
-abi-check: $(ABI_DUMP)
+$(BUILD)/exports-checked: core/liblinesman.map $(HEADERS) ci/check-exports
+	$(call step,CHECK) ci/check-exports && touch $@
+
+abi-check: $(ABI_DUMP) $(BUILD)/exports-checked
 	ci/check-abi $(ABI_BASELINE) $<
 
 abi-baseline: $(ABI_DUMP)
@@ -91,4 +94,4 @@ $(BUILD)/examples/%: core/examples/%.c $(STAGE)/lib/pkgconfig/linesman.pc
 		$$(PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig $(PKG_CONFIG) --cflags --libs linesman) \
 		-Wl,-rpath,'$$ORIGIN/../stage/lib'
 
-test-build: $(EXAMPLES)
+test-build: $(EXAMPLES) $(BUILD)/exports-checked
