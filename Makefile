@@ -28,7 +28,7 @@ CORE_INCLUDES := -Iinclude -Icore/include -Icore -DLM_VERSION='"$(VERSION)"' $(P
 HARNESS_INCLUDES := -Iinclude -Icore/include -Iharness $(PACKAGE_INCLUDES)
 WORKLOAD_INCLUDES := -Iinclude -Iworkloads
 
-CORE_SOURCES := $(filter-out core/tests/% core/examples/%,$(wildcard core/*/*.c))
+CORE_SOURCES := $(filter-out core/tests/% core/examples/%,$(wildcard core/*/*.c core/*/*/*.c))
 HARNESS_SOURCES := $(filter-out harness/tests/%,$(wildcard harness/*/*.c harness/*/*/*.c))
 WORKLOAD_SOURCES := $(wildcard workloads/*.c)
 WORKLOAD_SUPPORT_SOURCES := $(wildcard workloads/support/*.c)

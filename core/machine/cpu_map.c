@@ -8,12 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 
-struct lm_cpu_map {
-	struct lm_cpu *cpus;
-	size_t count;
-	size_t capacity;
-};
-
 int lm_cpu_map_new(struct lm_cpu_map **map, struct lm_error *err)
 {
 	*map = calloc(1, sizeof(**map));

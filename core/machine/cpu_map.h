@@ -6,6 +6,12 @@
 
 #include <linesman/machine.h>
 
+struct lm_cpu_map {
+	struct lm_cpu *cpus; /* ascending */
+	size_t count;
+	size_t capacity;
+};
+
 DEFINE_AUTO(lm_cpu_map);
 
 /* Parses the list in a file under /sys. */

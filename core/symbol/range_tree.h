@@ -5,7 +5,7 @@
 #ifndef LM_SYMBOL_RANGE_TREE_H
 #define LM_SYMBOL_RANGE_TREE_H
 
-#include "symbol/pool.h"
+#include "base/pool.h"
 
 struct lm_mapped;
 

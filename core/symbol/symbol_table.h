@@ -2,8 +2,8 @@
 #ifndef LM_SYMBOL_SYMBOL_TABLE_H
 #define LM_SYMBOL_SYMBOL_TABLE_H
 
+#include "base/pool.h"
 #include "symbol/elf_file.h"
-#include "symbol/pool.h"
 #include "symbol/spans.h"
 
 struct lm_symbol_entry {

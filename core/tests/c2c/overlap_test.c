@@ -1,4 +1,4 @@
-#include "c2c/overlap.h"
+#include "c2c/tally/overlap.h"
 
 #include <criterion/criterion.h>
 

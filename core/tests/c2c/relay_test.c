@@ -1,4 +1,4 @@
-#include "c2c/relay.h"
+#include "c2c/tally/relay.h"
 
 #include <criterion/criterion.h>
 #include <errno.h>

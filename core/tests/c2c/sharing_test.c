@@ -1,4 +1,4 @@
-#include "c2c/sharing.h"
+#include "c2c/judge/sharing.h"
 
 #include "support/generator.h"
 

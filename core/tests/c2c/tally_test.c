@@ -1,4 +1,4 @@
-#include "c2c/tally.h"
+#include "c2c/tally/tally.h"
 #include "support/generator.h"
 
 #include <criterion/criterion.h>

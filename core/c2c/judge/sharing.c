@@ -1,0 +1,345 @@
+/* Gathers a line's accesses into visits and windows, and adds up the rulings on them. */
+#include "c2c/judge/sharing_window.h"
+
+#include "base/array.h"
+#include "language.h"
+
+#include <string.h>
+
+#define MILLISECOND 1000000ULL
+
+#define LEAST_WINDOW 128 /* visits */
+#define LONGEST_WINDOW 512
+#define VISITS_FOR_EACH_PARTY 24
+/* Watchpoint hits further apart than this are not one burst. */
+#define BURST_GAP (3 * MILLISECOND / 2)
+/* How far back a hit looks for its burst, in visits. */
+#define BURST_SEARCH 48
+/* Watchpoints return to a hot line within this time, and what lies between is taken as alike. */
+#define WATCH_RETURN (1000 * MILLISECOND)
+/* Windows with one verdict that are this close are reported as one. */
+#define MERGED_GAP (20 * MILLISECOND)
+/* On inferred evidence: four conflicts between ticks, or two that watchpoints saw. */
+#define LEAST_CONFLICTS 4
+/* Where threads do contend, about half of the trials or more show it. */
+#define LEAST_TRIALS 3
+#define TRIALS_FOR_EACH_INTERLEAVING 12
+
+struct lm_judge {
+	struct lm_window window;
+	unsigned int line_size;
+	bool hardware;
+
+	uint64_t cost[LM_VERDICT_COUNT];
+	uint64_t conflicts[LM_VERDICT_COUNT];
+	uint64_t trials;
+	uint64_t interleavings;
+	uint64_t unwatched_cost; /* since the last window that only watchpoints found contended */
+	uint64_t watched_until; /* the end of that window; 0 when another kind came after it */
+
+	struct lm_judge_party *parties;
+	size_t party_count;
+	size_t party_capacity;
+	struct lm_judge_window *windows;
+	size_t window_count;
+	size_t window_capacity;
+};
+
+struct lm_judge *lm_judge_new(unsigned int line_size)
+{
+	struct lm_judge *judge = calloc(1, sizeof(*judge));
+
+	if (judge)
+		judge->line_size = MIN(line_size, LM_JUDGE_LINE_LIMIT);
+	return judge;
+}
+
+void lm_judge_free(struct lm_judge *judge)
+{
+	if (!judge)
+		return;
+	free(judge->window.visits);
+	free(judge->window.tids);
+	free(judge->parties);
+	free(judge->windows);
+	free(judge);
+}
+
+static int credit_party(struct lm_judge *judge, const struct lm_visit *visit)
+{
+	uint32_t tid = judge->window.tids[visit->party];
+	struct lm_judge_party *party = NULL;
+
+	for (size_t i = 0; !party && i < judge->party_count; i++)
+		if (judge->parties[i].tid == tid)
+			party = &judge->parties[i];
+	if (!party && judge->party_count == LM_JUDGE_PARTY_LIMIT)
+		return 0;
+	if (!party)
+		party = lm_array_append(&judge->parties, &judge->party_count,
+					&judge->party_capacity, sizeof(*party));
+	if (!party)
+		return -ENOMEM;
+	party->tid = tid;
+	party->read |= visit->touched & ~visit->written;
+	party->written |= visit->written;
+	party->cost += visit->cost;
+	return 0;
+}
+
+static void merge_windows(struct lm_judge_window *into, const struct lm_judge_window *next)
+{
+	if (into->verdict == LM_VERDICT_UNKNOWN)
+		into->verdict = next->verdict;
+	else if (into->verdict != next->verdict && next->verdict != LM_VERDICT_UNKNOWN)
+		into->verdict = LM_VERDICT_MIXED;
+	into->end = next->end;
+	into->cost += next->cost;
+}
+
+static int note_window(struct lm_judge *judge, const struct lm_judge_window *window)
+{
+	struct lm_judge_window *last =
+		judge->window_count ? &judge->windows[judge->window_count - 1] : NULL;
+
+	if (last &&
+	    (judge->window_count == LM_JUDGE_WINDOW_LIMIT ||
+	     (last->verdict == window->verdict && window->start <= last->end + MERGED_GAP))) {
+		merge_windows(last, window);
+		return 0;
+	}
+	last = lm_array_append(&judge->windows, &judge->window_count, &judge->window_capacity,
+			       sizeof(*last));
+	if (!last)
+		return -ENOMEM;
+	*last = *window;
+	return 0;
+}
+
+static int account(struct lm_judge *judge, const struct lm_ruling *ruling)
+{
+	struct lm_judge_window span = { .start = UINT64_MAX, .verdict = ruling->verdict };
+	bool contended = ruling->verdict != LM_VERDICT_UNCONTENDED;
+
+	for (size_t i = 0; i < judge->window.visit_count; i++) {
+		const struct lm_visit *visit = &judge->window.visits[i];
+
+		if (!contended || !visit->contended) {
+			judge->cost[LM_VERDICT_UNCONTENDED] += visit->cost;
+			judge->unwatched_cost += visit->cost;
+			continue;
+		}
+		span.start = MIN(span.start, visit->first);
+		span.end = MAX(span.end, visit->last);
+		span.cost += visit->cost;
+		if (credit_party(judge, visit))
+			return -ENOMEM;
+	}
+	judge->trials += ruling->trials;
+	judge->interleavings += ruling->interleavings;
+	if (!contended)
+		return 0;
+	if (ruling->by_watchpoints && judge->watched_until &&
+	    span.start <= judge->watched_until + WATCH_RETURN) {
+		span.start = MIN(span.start, judge->watched_until);
+		span.cost += judge->unwatched_cost;
+		judge->cost[LM_VERDICT_UNCONTENDED] -= judge->unwatched_cost;
+	}
+	judge->unwatched_cost = 0;
+	judge->watched_until = ruling->by_watchpoints ? span.end : 0;
+	judge->cost[ruling->verdict] += span.cost;
+	judge->conflicts[ruling->verdict] += ruling->conflicts;
+	return note_window(judge, &span);
+}
+
+static int close_window(struct lm_judge *judge)
+{
+	struct lm_ruling ruling;
+	int result = lm_window_rule(&judge->window, &ruling);
+
+	if (!result)
+		result = account(judge, &ruling);
+	judge->window.visit_count = 0;
+	judge->window.party_count = 0;
+	return result;
+}
+
+static size_t party_of(const struct lm_window *window, uint32_t tid)
+{
+	size_t party = 0;
+
+	while (party < window->party_count && window->tids[party] != tid)
+		party++;
+	return party;
+}
+
+static bool is_full(const struct lm_window *window, uint32_t tid)
+{
+	size_t wanted = MAX(LEAST_WINDOW, VISITS_FOR_EACH_PARTY * window->party_count);
+
+	return window->visit_count >= MIN(wanted, LONGEST_WINDOW) ||
+	       party_of(window, tid) == LM_JUDGE_PARTY_LIMIT;
+}
+
+static struct lm_visit *begin_visit(struct lm_judge *judge, const struct lm_judge_access *access,
+				    enum lm_visit_kind kind)
+{
+	struct lm_window *window = &judge->window;
+	uint64_t time = access->time;
+	struct lm_visit *visit;
+	size_t party;
+
+	if (is_full(window, access->tid) && close_window(judge))
+		return NULL;
+	party = party_of(window, access->tid);
+	if (lm_array_reserve(&window->tids, &window->party_capacity, party + 1, sizeof(uint32_t)))
+		return NULL;
+	if (window->visit_count)
+		time = MAX(time, window->visits[window->visit_count - 1].first);
+	visit = lm_array_append(&window->visits, &window->visit_count, &window->visit_capacity,
+				sizeof(*visit));
+	if (!visit)
+		return NULL;
+	window->tids[party] = access->tid;
+	window->party_count = MAX(window->party_count, party + 1);
+	*visit = (struct lm_visit){
+		.first = time, .last = time, .cpu = access->cpu, .party = party, .kind = kind
+	};
+	return visit;
+}
+
+/* The burst that a hit continues, or NULL. Notes whether another CPU cut in since its last hit. */
+static struct lm_visit *continue_burst(struct lm_window *window,
+				       const struct lm_judge_access *access)
+{
+	size_t party = party_of(window, access->tid);
+	size_t oldest = window->visit_count - MIN(window->visit_count, BURST_SEARCH);
+	struct lm_visit *burst = NULL;
+	uint64_t latest_rival = 0, gap;
+
+	for (size_t i = oldest; i < window->visit_count; i++) {
+		struct lm_visit *visit = &window->visits[i];
+
+		if (visit->kind != LM_VISIT_BURST)
+			continue;
+		if (visit->party == party)
+			burst = visit;
+		else if (lm_cpus_differ(visit->cpu, access->cpu))
+			latest_rival = MAX(latest_rival, visit->last);
+	}
+	if (!burst || burst->cpu != access->cpu || access->time > burst->last + BURST_GAP)
+		return NULL;
+	gap = access->time - MIN(burst->last, access->time);
+	/* After a pause that is long for this thread, the rival may just have had its turn. */
+	if (latest_rival > burst->last && gap <= 3ULL * burst->last_gap)
+		burst->interleaved = true;
+	burst->last_gap = gap;
+	burst->last += gap;
+	return burst;
+}
+
+static struct lm_visit *visit_for(struct lm_judge *judge, const struct lm_judge_access *access)
+{
+	struct lm_window *window = &judge->window;
+	struct lm_visit *visit;
+
+	if (!access->role)
+		return begin_visit(judge, access, LM_VISIT_HARDWARE);
+	if (access->role == LM_ACCESS_WATCHED)
+		return continue_burst(window, access) ?: begin_visit(judge, access, LM_VISIT_BURST);
+	visit = window->visit_count ? &window->visits[window->visit_count - 1] : NULL;
+	if (visit && visit->kind == LM_VISIT_TICK && visit->first >= access->time &&
+	    window->tids[visit->party] == access->tid)
+		return visit;
+	return begin_visit(judge, access, LM_VISIT_TICK);
+}
+
+static uint64_t mask_of(const struct lm_judge *judge, unsigned int offset, unsigned int width)
+{
+	unsigned int grain = MAX(judge->line_size / 64, 1);
+	unsigned int last = (MIN(offset + width, judge->line_size) - 1) / grain;
+
+	return UINT64_MAX >> (63 - last) & UINT64_MAX << offset / grain;
+}
+
+int lm_judge_add(struct lm_judge *judge, const struct lm_judge_access *access)
+{
+	const unsigned int widest_access = 64;
+	uint64_t certain, vague = 0;
+	struct lm_visit *visit;
+
+	if (access->offset >= judge->line_size)
+		return 0;
+	visit = visit_for(judge, access);
+	if (!visit)
+		return -ENOMEM;
+	judge->hardware = !access->role;
+	certain = mask_of(judge, access->offset, access->width ?: 1);
+	if (access->cost)
+		visit->stalled |= certain;
+	visit->cost += access->cost;
+	if (access->flags & LM_ACCESS_RECALLED)
+		return 0;
+	if (visit->kind == LM_VISIT_BURST && certain & (visit->touched | visit->vague) &&
+	    visit->repeats < UINT16_MAX)
+		visit->repeats++;
+	if (access->flags & LM_ACCESS_INEXACT) {
+		vague = certain;
+		certain = 0;
+	} else if (!access->width) {
+		vague = mask_of(judge, access->offset, widest_access);
+	}
+	visit->touched |= certain;
+	visit->vague |= vague;
+	if (access->flags & LM_ACCESS_WRITE) {
+		visit->written |= certain;
+		visit->vaguely_written |= vague;
+		visit->writes = true;
+	}
+	return 0;
+}
+
+static int compare_parties(const void *left, const void *right)
+{
+	const struct lm_judge_party *a = left, *b = right;
+
+	return COMPARE(b->cost, a->cost) ?: COMPARE(a->tid, b->tid);
+}
+
+static bool is_proven(const struct lm_judge *judge)
+{
+	uint64_t conflicts = 0;
+
+	for (int verdict = 0; verdict < LM_VERDICT_COUNT; verdict++)
+		conflicts += judge->conflicts[verdict];
+	/* Turns that are shorter than a tick look like contention to everything but watchpoints. */
+	if (judge->trials >= LEAST_TRIALS &&
+	    judge->interleavings * TRIALS_FOR_EACH_INTERLEAVING < judge->trials)
+		return false;
+	return conflicts >= (judge->hardware ? 1 : LEAST_CONFLICTS);
+}
+
+int lm_judge_finish(struct lm_judge *judge, struct lm_judgement *judgement)
+{
+	bool proven;
+
+	if (close_window(judge))
+		return -ENOMEM;
+	proven = is_proven(judge);
+	*judgement = (struct lm_judgement){ .verdict = LM_VERDICT_UNCONTENDED };
+	for (int verdict = 0; verdict < LM_VERDICT_COUNT; verdict++) {
+		judgement->cost[proven ? verdict : LM_VERDICT_UNCONTENDED] += judge->cost[verdict];
+		if (proven && verdict != LM_VERDICT_UNCONTENDED)
+			judgement->contended_cost += judge->cost[verdict];
+	}
+	if (!proven)
+		return 0;
+	judgement->verdict =
+		lm_verdict_by_weight(judgement->contended_cost ? judge->cost : judge->conflicts);
+	sort_array(judge->parties, judge->party_count, sizeof(*judge->parties), compare_parties);
+	judgement->parties = judge->parties;
+	judgement->party_count = judge->party_count;
+	judgement->windows = judge->windows;
+	judgement->window_count = judge->window_count;
+	return 0;
+}

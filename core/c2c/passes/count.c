@@ -1,0 +1,149 @@
+#include "c2c/passes/count.h"
+
+#include <elf.h>
+
+struct site_key {
+	const struct lm_mapping *mapping;
+	uint64_t ip;
+};
+
+struct site_entry {
+	struct site_key key;
+	struct lm_site *site;
+	bool decoded; /* kept here, where reading it misses no cache */
+};
+
+struct lm_table lm_c2c_site_table(void)
+{
+	return LM_TABLE(struct site_key, struct site_entry);
+}
+
+static inline struct site_entry *find_site(struct lm_c2c *c2c, const struct lm_mapping *mapping,
+					   uint64_t ip, bool kernel)
+{
+	struct site_key key = { mapping, ip };
+	uint32_t *memo = lm_c2c_site_memo(c2c, mapping, ip);
+	struct site_entry *entry =
+		lm_recall(&c2c->sites, *memo, &key, sizeof(key)) ?: lm_table_add(&c2c->sites, &key);
+
+	if (!entry)
+		return NULL;
+	*memo = entry - (struct site_entry *)c2c->sites.entries;
+	if (entry->site)
+		return entry;
+	entry->site = lm_c2c_allocate(c2c, 1, sizeof(*entry->site));
+	if (!entry->site)
+		return NULL;
+	*entry->site =
+		(struct lm_site){ .code = { .address = ip, .kernel = kernel }, .mapping = mapping };
+	return entry;
+}
+
+struct lm_site *lm_c2c_site(struct lm_c2c *c2c, const struct lm_mapping *mapping, uint64_t ip,
+			    bool kernel)
+{
+	struct site_entry *entry = find_site(c2c, mapping, ip, kernel);
+
+	return entry ? entry->site : NULL;
+}
+
+/* A hardware sample does not say how wide its access was. The instruction does. */
+static void decode_site(struct lm_c2c *c2c, struct lm_site *site)
+{
+	const struct lm_code *code =
+		lm_resolver_code(c2c->resolver, site->mapping, site->code.address);
+	struct lm_machine_code function;
+
+	if (!code || (code->machine != EM_X86_64 && code->machine != EM_AARCH64))
+		return;
+	function = (struct lm_machine_code){ code->machine == EM_X86_64 ? LM_INSTRUCTIONS_X86_64
+									: LM_INSTRUCTIONS_ARM64,
+					     code->bytes, code->size, code->start };
+	for (int store = 0; store < 2; store++) {
+		if (!lm_decode_access(&function, site->code.address, store, &site->operands[store]))
+			site->operands[store] = (struct lm_access){ 0 };
+	}
+}
+
+static struct lm_line *find_line(struct lm_c2c *c2c, const struct lm_line_key *key)
+{
+	uint32_t *memo = lm_memo_slot(c2c->line_memo, key->position + key->memory);
+	struct lm_line *line = lm_recall(&c2c->lines, *memo, key, sizeof(*key));
+
+	if (line)
+		return line;
+	line = lm_table_find(&c2c->lines, key);
+	if (line)
+		*memo = line - (struct lm_line *)c2c->lines.entries;
+	return line;
+}
+
+int lm_c2c_count_on_line(struct lm_c2c *c2c, const struct lm_observation *seen,
+			 const struct lm_line_key *key, struct lm_line **line)
+{
+	struct lm_line *found = find_line(c2c, key);
+
+	*line = found && found->detail ? found : NULL;
+	if (found && !found->detail && found->shared && !lm_c2c_is_inferred(c2c))
+		return lm_stats_add(&c2c->shared_stats, seen->class, seen->weight);
+	return 0;
+}
+
+int lm_c2c_count_totals(struct lm_c2c *c2c, const struct lm_observation *seen,
+			struct lm_line **line)
+{
+	struct lm_line_key key;
+
+	*line = NULL;
+	if (lm_stats_add(&c2c->stats, seen->class, seen->weight) ||
+	    lm_line_key_of(&c2c->keys, seen, &key))
+		return -ENOMEM;
+	return lm_line_filter_may_hold(&c2c->notable, &key)
+		       ? lm_c2c_count_on_line(c2c, seen, &key, line)
+		       : 0;
+}
+
+/* Everything that needs the resolver or the classes is done here, on the caller's thread. */
+int lm_c2c_make_hot(struct lm_c2c *c2c, const struct lm_observation *seen,
+		    const struct lm_line *line, struct lm_hot_sample *hot)
+{
+	const struct lm_sample_class *class = lm_class_at(&c2c->classes, seen->class);
+	struct site_entry *entry = find_site(c2c, seen->code, seen->access.ip,
+					     seen->cpumode == PERF_RECORD_MISC_KERNEL);
+
+	if (!entry)
+		return -ENOMEM;
+	*hot = (struct lm_hot_sample){
+		.site = entry->site,
+		.line = line->detail,
+		.data = seen->data,
+		.ip = seen->access.ip,
+		.address = seen->access.address,
+		.time = seen->time,
+		.physical_address = seen->physical_address,
+		.weight = seen->weight,
+		.class = seen->class,
+		.pid = seen->pid,
+		.tid = seen->tid,
+		.cpu = seen->cpu,
+		.frame = seen->frame,
+		.load = class->raises[LM_C2C_LOAD],
+		.store = class->raises[LM_C2C_STORE],
+		.metric = class->raises[c2c->metric],
+		.transfer = class->transfer,
+	};
+	if (lm_c2c_is_inferred(c2c)) {
+		hot->inferred[0] = seen->access;
+	} else if (!entry->decoded) {
+		entry->decoded = true;
+		decode_site(c2c, entry->site);
+	}
+	return 0;
+}
+
+int lm_c2c_count_detail(struct lm_c2c *c2c, const struct lm_observation *seen, struct lm_line *line)
+{
+	struct lm_hot_sample *hot = lm_relay_next(c2c->relay);
+
+	return hot ? lm_c2c_make_hot(c2c, seen, line, hot) : -ENOMEM;
+}

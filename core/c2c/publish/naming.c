@@ -1,0 +1,214 @@
+#include "c2c/publish/naming.h"
+
+#include <stdio.h>
+#include <string.h>
+
+int lm_c2c_spell_source(struct lm_c2c *c2c, const struct lm_source *source, const char **text)
+{
+	size_t size = source && source->file ? strlen(source->file) + sizeof(":4294967295") : 0;
+	char *spelled = size ? lm_c2c_allocate(c2c, 1, size) : NULL;
+
+	if (spelled)
+		snprintf(spelled, size, "%s:%u", source->file, source->line);
+	*text = spelled;
+	return size && !spelled ? -ENOMEM : 0;
+}
+
+int lm_c2c_name_site(struct lm_c2c *c2c, struct lm_site *site, bool with_source)
+{
+	const struct lm_mapping *mapping = site->mapping;
+	struct lm_c2c_code *code = &site->code;
+	const struct lm_source *source;
+
+	if (!site->has_symbol) {
+		const struct lm_symbol *symbol =
+			lm_resolver_symbol(c2c->resolver, mapping, code->address);
+
+		site->has_symbol = true;
+		code->symbol = symbol ? symbol->name : NULL;
+		code->object = mapping ? mapping->name : NULL;
+		code->object_offset = code->address;
+		if (mapping && mapping->kind == LM_MAPPING_FILE)
+			code->object_offset += mapping->offset - mapping->start;
+	}
+	if (!with_source || site->has_source)
+		return 0;
+	site->has_source = true;
+	source = lm_resolver_source(c2c->resolver, mapping, code->address);
+	return lm_c2c_spell_source(c2c, source ? lm_source_user(source) : NULL, &code->source);
+}
+
+/* A heap or stack object has no name, but the pointer that led to it has a type. */
+static const struct lm_field *field_by_pointer(struct lm_c2c *c2c, const struct lm_row *row)
+{
+	const struct lm_access *access = &row->access;
+	const struct lm_field *field = NULL;
+	uint64_t ip = row->site->code.address;
+
+	if (access->base_register != LM_NO_REGISTER) {
+		LM_OPTIONS(lm_operand_origin, origin, .kind = LM_BASE_REGISTER,
+			   .dwarf_register = access->base_register,
+			   .displacement = access->displacement, .width = access->width,
+			   .indexed = access->flags & LM_ACCESS_INDEXED,
+			   .element = access->flags & LM_ACCESS_ELEMENT);
+
+		field = lm_resolver_operand_field(c2c->resolver, row->site->mapping, ip, &origin);
+	}
+	if (!field && access->origin != LM_ORIGIN_UNKNOWN) {
+		bool global = access->origin == LM_ORIGIN_GLOBAL;
+		LM_OPTIONS(lm_operand_origin, origin,
+			   .kind = global ? LM_BASE_GLOBAL : LM_BASE_SLOT,
+			   .dwarf_register = access->origin_register,
+			   .slot = (int64_t)((global ? ip : 0) + access->origin_place),
+			   .displacement = access->origin_displacement, .width = access->width,
+			   .indexed = access->flags & LM_ACCESS_ORIGIN_INDEXED,
+			   .element = access->flags & LM_ACCESS_ORIGIN_ELEMENT);
+
+		field = lm_resolver_operand_field(c2c->resolver, row->site->mapping, ip, &origin);
+	}
+	return field;
+}
+
+const struct lm_field *lm_c2c_row_field(struct lm_c2c *c2c, const struct lm_row *row)
+{
+	unsigned int width = row->key.inexact ? 0 : row->access.width;
+	const struct lm_field *field =
+		lm_resolver_field(c2c->resolver, row->data, row->access.address, width);
+
+	return field || !width ? field : field_by_pointer(c2c, row);
+}
+
+/* The fields found so far, each at the offset of its first byte in the line. */
+struct layout {
+	unsigned int size;
+	struct lm_c2c_field *fields[LM_JUDGE_LINE_LIMIT];
+	bool taken[LM_JUDGE_LINE_LIMIT];
+};
+
+/* Gives @field, which holds byte @offset of the line, those of its bytes that are still free. */
+static int place_field(struct lm_c2c *c2c, struct layout *layout, const struct lm_field *field,
+		       unsigned int offset)
+{
+	uint64_t before = field->offset - field->start;
+	unsigned int start = offset, end = offset + 1;
+	struct lm_c2c_field *placed;
+
+	if (layout->taken[offset])
+		return 0;
+	while (start && offset - start < before && !layout->taken[start - 1])
+		start--;
+	while (end < layout->size && before + end - offset < field->size && !layout->taken[end])
+		end++;
+	placed = lm_c2c_allocate(c2c, 1, sizeof(*placed));
+	if (!placed)
+		return -ENOMEM;
+	*placed = (struct lm_c2c_field){ start, end - start, field->name, field->type,
+					 field->padding };
+	layout->fields[start] = placed;
+	memset(&layout->taken[start], true, end - start);
+	return 0;
+}
+
+/* The field at byte @offset that nothing touched: a global's, or one beside a field that was. */
+static const struct lm_field *idle_field(struct lm_c2c *c2c, const struct lm_line_detail *detail,
+					 const struct lm_field *const *fields, unsigned int offset)
+{
+	const struct lm_c2c_line *line = &detail->line;
+	const struct lm_field *field =
+		lm_resolver_field(c2c->resolver, detail->mapping, line->address + offset, 0);
+
+	for (size_t i = 0; !field && i < line->access_count; i++) {
+		uint64_t in_object =
+			fields[i] ? fields[i]->offset + offset - line->accesses[i]->offset : 0;
+
+		if (fields[i] && in_object < fields[i]->object_size)
+			field = lm_resolver_sibling_field(c2c->resolver, fields[i], in_object);
+	}
+	return field;
+}
+
+static int lay_out_fields(struct lm_c2c *c2c, struct lm_line_detail *detail,
+			  const struct lm_field *const *fields)
+{
+	struct layout layout = { .size = c2c->totals.line_size };
+	struct lm_c2c_line *line = &detail->line;
+	const struct lm_c2c_field **list;
+	size_t count = 0;
+
+	for (size_t i = 0; i < line->access_count; i++) {
+		if (fields[i] && place_field(c2c, &layout, fields[i], line->accesses[i]->offset))
+			return -ENOMEM;
+	}
+	for (unsigned int offset = 0; offset < layout.size; offset++) {
+		const struct lm_field *field =
+			layout.taken[offset] ? NULL : idle_field(c2c, detail, fields, offset);
+
+		if (field && place_field(c2c, &layout, field, offset))
+			return -ENOMEM;
+	}
+	for (unsigned int offset = 0; offset < layout.size; offset++)
+		count += layout.fields[offset] != NULL;
+	list = lm_c2c_allocate(c2c, count, sizeof(*list));
+	if (!list)
+		return -ENOMEM;
+	for (unsigned int offset = 0; offset < layout.size; offset++) {
+		if (layout.fields[offset])
+			list[line->field_count++] = layout.fields[offset];
+	}
+	line->fields = list;
+	return 0;
+}
+
+/* Set-up, a final sum or free() may see the line as another type, and must not name it. */
+static bool is_incidental(const struct lm_c2c_line *line, const struct lm_c2c_access *access)
+{
+	uint64_t samples = lm_c2c_count(access->stats, LM_C2C_NR_ENTRIES);
+	const uint64_t one_in = 50;
+
+	if (samples == 1 && !access->metric && line->metric)
+		return true;
+	return access->metric * one_in <= line->metric &&
+	       samples * one_in < lm_c2c_count(line->stats, LM_C2C_NR_ENTRIES);
+}
+
+/* The field of the access that costs most, or failing that of the one sampled most. */
+static const struct lm_field *leading_field(const struct lm_c2c_line *line,
+					    const struct lm_field *const *fields)
+{
+	const struct lm_c2c_access *best = NULL;
+	const struct lm_field *field = NULL;
+
+	for (size_t i = 0; i < line->access_count; i++) {
+		const struct lm_c2c_access *access = line->accesses[i];
+
+		if (fields[i] && !is_incidental(line, access) &&
+		    (!best || (COMPARE(access->metric, best->metric)
+				       ?: COMPARE(access->reads + access->writes,
+						  best->reads + best->writes)) > 0)) {
+			best = access;
+			field = fields[i];
+		}
+	}
+	return field;
+}
+
+int lm_c2c_name_line(struct lm_c2c *c2c, struct lm_line_detail *detail,
+		     const struct lm_field *const *fields)
+{
+	const struct lm_mapping *mapping = detail->mapping;
+	struct lm_c2c_line *line = &detail->line;
+	const struct lm_field *field = leading_field(line, fields);
+
+	if (mapping)
+		line->mapping = mapping->kind == LM_MAPPING_FILE ? mapping->path : mapping->name;
+	/* Many small accesses to one array are each incidental, but a global is not in doubt. */
+	if (!field && line->access_count)
+		field = lm_resolver_field(c2c->resolver, mapping,
+					  line->address + line->accesses[0]->offset, 0);
+	if (!field)
+		return 0;
+	line->object = field->object;
+	line->type = field->object_type;
+	return lm_c2c_spell_source(c2c, field->declared, &line->declaration)
+		       ?: lay_out_fields(c2c, detail, fields);
+}

@@ -1,0 +1,266 @@
+/* After both passes: each line's verdict, the order of the lines, and the totals. */
+#include "c2c/publish/publish.h"
+
+#include "c2c/publish/publish_access.h"
+
+#include <linesman/sample.h>
+
+#include <math.h>
+#include <string.h>
+
+/*
+ * With this many samples, a line that takes a tenth of them is missed once in 200 runs. With fewer,
+ * finding nothing says little.
+ */
+#define ENOUGH_SAMPLES 50
+
+/* A tick or two can land anywhere, and perf does not list a line under 0.1% either. */
+#define LEAST_LISTED_TICKS 2.5
+#define LISTED_ONE_IN 1000
+
+#define NANOSECONDS 1e9
+
+/* What the tests' generator puts where the host's name goes. */
+#define GENERATED_HOST "(generated)"
+
+static double share_of(uint64_t part, uint64_t whole)
+{
+	return whole ? (double)part / (double)whole : 0;
+}
+
+static enum lm_c2c_sharing sharing_of(enum lm_verdict verdict)
+{
+	static const enum lm_c2c_sharing sharing[LM_VERDICT_COUNT] = {
+		[LM_VERDICT_UNCONTENDED] = LM_C2C_NOT_CONTENDED,
+		[LM_VERDICT_FALSE_SHARING] = LM_C2C_FALSE_SHARING,
+		[LM_VERDICT_TRUE_SHARING] = LM_C2C_TRUE_SHARING,
+		[LM_VERDICT_MIXED] = LM_C2C_MIXED_SHARING,
+		[LM_VERDICT_UNKNOWN] = LM_C2C_SHARING_UNKNOWN,
+	};
+
+	return sharing[verdict];
+}
+
+static bool is_worth_listing(const struct lm_c2c *c2c, uint64_t cost)
+{
+	return cost && (double)cost * c2c->totals.ticks >= LEAST_LISTED_TICKS * c2c->tick_time &&
+	       cost >= c2c->tick_time / LISTED_ONE_IN;
+}
+
+/* The most contended copy speaks for the line. */
+static int judge_line(struct lm_c2c *c2c, struct lm_line *line)
+{
+	struct lm_line_detail *detail = line->detail;
+	struct lm_judgement *best = &detail->judgement;
+
+	for (size_t i = 0; i < detail->copy_count; i++) {
+		struct lm_judgement judgement;
+
+		if (lm_judge_finish(detail->copies[i].judge, &judgement))
+			return -ENOMEM;
+		if (best->verdict == LM_VERDICT_UNCONTENDED ||
+		    judgement.contended_cost > best->contended_cost)
+			*best = judgement;
+	}
+	detail->line.sharing = sharing_of(best->verdict);
+	if (lm_c2c_is_inferred(c2c)) {
+		line->shared = is_worth_listing(c2c, best->contended_cost);
+		line->metric = line->shared ? best->contended_cost : 0;
+		if (!line->shared)
+			detail->line.sharing = LM_C2C_NOT_CONTENDED;
+		line->listed = !c2c->options.totals_only && (line->shared || c2c->options.show_all);
+	} else if (line->shared && best->verdict == LM_VERDICT_UNCONTENDED) {
+		/* The hardware saw a transfer, but the samples missed the other party. */
+		detail->line.sharing = LM_C2C_SHARING_UNKNOWN;
+	}
+	return 0;
+}
+
+static int sum_line(struct lm_c2c *c2c, const struct lm_line *line)
+{
+	struct lm_line_detail *detail = line->detail;
+
+	detail->stats.set = &c2c->classes;
+	LM_FOREACH_ROW(row, &c2c->detail, detail) {
+		lm_tally_compact(&row->stats.tally);
+		lm_tally_compact(&row->threads);
+		lm_tally_compact(&row->cpus);
+		lm_tally_compact(&row->stacks);
+		lm_tally_compact(&row->physical.nodes);
+		if (lm_tally_merge(&detail->stats.tally, &row->stats.tally))
+			return -ENOMEM;
+	}
+	lm_tally_compact(&detail->stats.tally);
+	lm_tally_compact(&detail->physical.nodes);
+	return line->shared ? lm_tally_merge(&c2c->shared_stats.tally, &detail->stats.tally) : 0;
+}
+
+static double seconds_into_recording(const struct lm_c2c *c2c, uint64_t time)
+{
+	return time > c2c->first_time ? (double)(time - c2c->first_time) / NANOSECONDS : 0;
+}
+
+static int publish_windows(struct lm_c2c *c2c, struct lm_line_detail *detail)
+{
+	size_t count = detail->judgement.window_count;
+	const struct lm_c2c_window **list = lm_c2c_allocate(c2c, count, sizeof(*list));
+	struct lm_c2c_window *windows = lm_c2c_allocate(c2c, count, sizeof(*windows));
+
+	if (!list || !windows)
+		return -ENOMEM;
+	for (size_t i = 0; i < count; i++) {
+		const struct lm_judge_window *window = &detail->judgement.windows[i];
+
+		windows[i] = (struct lm_c2c_window){
+			.start = seconds_into_recording(c2c, window->start),
+			.end = seconds_into_recording(c2c, window->end),
+			.cost = window->cost,
+			.sharing = sharing_of(window->verdict),
+		};
+		list[i] = &windows[i];
+	}
+	detail->line.windows = list;
+	detail->line.window_count = count;
+	return 0;
+}
+
+static int publish_line(struct lm_c2c *c2c, const struct lm_line *line, uint64_t total)
+{
+	struct lm_line_detail *detail = line->detail;
+	struct lm_c2c_line *public = &detail->line;
+
+	public->rank = LM_C2C_UNLISTED;
+	public->metric = line->metric;
+	public->share = share_of(line->metric, total);
+	public->cpu_time_share =
+		lm_c2c_is_inferred(c2c) ? MIN(share_of(line->metric, c2c->tick_time), 1) : NAN;
+	public->stats = &detail->stats;
+	if (line->listed)
+		c2c->listed[c2c->listed_count++] = public;
+	if (line->kept)
+		c2c->kept[c2c->kept_count++] = public;
+	if (lm_c2c_publish_placement(c2c, &detail->physical, &public->placement) ||
+	    publish_windows(c2c, detail))
+		return -ENOMEM;
+	return lm_c2c_publish_accesses(c2c, detail);
+}
+
+/* Both orders are total, so that two runs print the same. */
+static int by_address(const void *a, const void *b)
+{
+	const struct lm_c2c_line *left = *(struct lm_c2c_line *const *)a;
+	const struct lm_c2c_line *right = *(struct lm_c2c_line *const *)b;
+
+	return COMPARE(left->address, right->address) ?: COMPARE(left->pid, right->pid) ?:
+	       COMPARE(((const struct lm_line_detail *)left)->last_row,
+		       ((const struct lm_line_detail *)right)->last_row);
+}
+
+static int by_cost(const void *a, const void *b)
+{
+	return COMPARE((*(struct lm_c2c_line *const *)b)->metric,
+		       (*(struct lm_c2c_line *const *)a)->metric)
+		       ?: by_address(a, b);
+}
+
+static int publish_lines(struct lm_c2c *c2c)
+{
+	struct lm_line *lines = (struct lm_line *)c2c->lines.entries;
+	size_t chosen = 0;
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < c2c->lines.count; i++) {
+		struct lm_line *line = &lines[i];
+
+		if (line->detail && judge_line(c2c, line))
+			return -ENOMEM;
+		chosen += line->detail != NULL;
+		total += line->metric;
+		c2c->totals.shared_lines +=
+			line->shared && (line->detail || !lm_c2c_is_inferred(c2c));
+	}
+	c2c->listed = lm_c2c_allocate(c2c, chosen, sizeof(*c2c->listed));
+	c2c->kept = lm_c2c_allocate(c2c, chosen, sizeof(*c2c->kept));
+	if (!c2c->listed || !c2c->kept)
+		return -ENOMEM;
+	/* One line at a time, so that its rows are fetched from memory once. */
+	for (size_t i = 0; i < c2c->lines.count; i++) {
+		const struct lm_line *line = &lines[i];
+
+		if (line->detail && (sum_line(c2c, line) || ((line->listed || line->kept) &&
+							     publish_line(c2c, line, total))))
+			return -ENOMEM;
+	}
+	lm_tally_compact(&c2c->shared_stats.tally);
+	qsort(c2c->listed, c2c->listed_count, sizeof(*c2c->listed), by_cost);
+	qsort(c2c->kept, c2c->kept_count, sizeof(*c2c->kept), by_address);
+	for (size_t rank = 0; rank < c2c->listed_count; rank++)
+		c2c->listed[rank]->rank = rank;
+	return 0;
+}
+
+static int publish_events(struct lm_c2c *c2c)
+{
+	size_t count = lm_recording_event_count(c2c->recording);
+	const char **names = lm_c2c_allocate(c2c, count + 1, sizeof(*names));
+
+	if (!names)
+		return -ENOMEM;
+	for (size_t i = 0; i < count; i++)
+		names[i] = lm_recording_event_at(c2c->recording, i)->name;
+	c2c->totals.events = names;
+	return 0;
+}
+
+/* A sample that shows a transfer refutes whatever the CPU's id suggests. */
+static const char *blind_reason(const struct lm_c2c *c2c)
+{
+	const char *architecture = lm_recording_text(c2c->recording, LM_RECORDING_ARCHITECTURE);
+	const char *of_cpu = lm_memory_blind_spot(
+		architecture ?: "", lm_recording_text(c2c->recording, LM_RECORDING_CPU_ID));
+	const struct lm_c2c_stats *stats = &c2c->stats;
+	uint64_t loads = lm_c2c_count(stats, LM_C2C_LOAD);
+
+	for (size_t i = 0; i < c2c->classes.classes.count; i++) {
+		if (lm_class_at(&c2c->classes, i)->transfer)
+			return NULL;
+	}
+	if (!loads && lm_c2c_count(stats, LM_C2C_STORE))
+		return "only stores were sampled, and a transfer between caches shows only in "
+		       "loads";
+	if (!loads && lm_c2c_count(stats, LM_C2C_NOPARSE))
+		return "no sample says whether it is a load or a store (IBS needs Linux 6.1 for "
+		       "that)";
+	if (!of_cpu && loads && lm_c2c_loads_from(stats, LM_C2C_FROM_UNKNOWN) == loads)
+		return "no sampled load says where it was served from";
+	return of_cpu;
+}
+
+int lm_c2c_publish(struct lm_c2c *c2c)
+{
+	const char *host = lm_recording_text(c2c->recording, LM_RECORDING_HOSTNAME);
+	struct lm_c2c_totals *totals = &c2c->totals;
+	uint64_t evidence = totals->ticks;
+
+	if (lm_relay_finish(c2c->relay))
+		return -ENOMEM;
+	lm_tally_compact(&c2c->stats.tally);
+	totals->stats = &c2c->stats;
+	totals->shared = &c2c->shared_stats;
+	totals->topology = lm_recording_topology(c2c->recording);
+	/* perf ends a file by counting again, as lost samples, what the LOST records have told. */
+	totals->lost = MAX(c2c->lost_records, c2c->lost_samples);
+	totals->seconds = seconds_into_recording(c2c, c2c->last_time);
+	totals->generated = host && !strcmp(host, GENERATED_HOST);
+	totals->cpu_seconds = (double)c2c->tick_time / NANOSECONDS;
+	totals->undecoded_share = share_of(c2c->undecoded_ticks, totals->ticks);
+	totals->jit_share = share_of(c2c->jit_ticks, totals->ticks);
+	if (!lm_c2c_is_inferred(c2c)) {
+		totals->blind_reason = blind_reason(c2c);
+		evidence = lm_c2c_count(&c2c->stats, LM_C2C_LOAD) +
+			   lm_c2c_count(&c2c->stats, LM_C2C_STORE);
+	}
+	totals->took_turns = lm_overlap_took_turns(&c2c->overlap);
+	totals->too_short = evidence < ENOUGH_SAMPLES;
+	return publish_events(c2c) ?: publish_lines(c2c);
+}

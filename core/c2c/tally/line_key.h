@@ -1,0 +1,91 @@
+/* When two sampled addresses are in the same cache line: by perf's rule, or by their backing. */
+#ifndef LM_C2C_LINE_KEY_H
+#define LM_C2C_LINE_KEY_H
+
+#include "c2c/tally/memo.h"
+#include "c2c/tally/observation.h"
+
+#include <errno.h>
+
+#define LM_KEY_RULE_BITS 6
+#define LM_LINE_FILTER_BITS 16
+#define LM_CPUMODE_BITS 3
+
+struct lm_line_key {
+	uint64_t position; /* of the line's first byte, in the memory that the rest names */
+	uint32_t memory;
+	int32_t owner;
+};
+
+/* How the addresses of one mapping become keys. */
+struct lm_key_rule {
+	const struct lm_mapping *mapping;
+	uint64_t bias;
+	uint32_t memory; /* never 0, once the rule is made */
+	bool per_process;
+};
+
+/* Starts cleared. */
+struct lm_key_maker {
+	uint64_t line_mask;
+	bool by_backing;
+	struct lm_table files; /* numbers the files that perf's keys name */
+	struct lm_key_rule rules[1 << LM_KEY_RULE_BITS]; /* recent ones, by a hash of the mapping */
+};
+
+void lm_key_maker_begin(struct lm_key_maker *maker, unsigned int line_size, bool by_backing);
+void lm_key_maker_release(struct lm_key_maker *maker);
+
+/* For when the mappings that it has seen are freed. The same memory keeps the same keys. */
+void lm_key_maker_forget_mappings(struct lm_key_maker *maker);
+
+/* Returns 0 or -ENOMEM. */
+int lm_key_rule_make(struct lm_key_maker *maker, const struct lm_mapping *mapping,
+		     struct lm_key_rule *rule);
+
+/* The key of the line that @seen touched. Returns 0 or -ENOMEM. */
+static inline int lm_line_key_of(struct lm_key_maker *maker, const struct lm_observation *seen,
+				 struct lm_line_key *key)
+{
+	struct lm_key_rule *rule =
+		&maker->rules[lm_hash_to_bits((uintptr_t)seen->data, LM_KEY_RULE_BITS)];
+	uint64_t address = seen->access.address;
+
+	if ((rule->mapping != seen->data || !rule->memory) &&
+	    lm_key_rule_make(maker, seen->data, rule))
+		return -ENOMEM;
+	key->position = (address + rule->bias) & maker->line_mask;
+	key->memory = rule->memory << LM_CPUMODE_BITS | (maker->by_backing ? 0 : seen->cpumode);
+	key->owner = rule->per_process || (maker->by_backing && lm_is_stray(seen->data, address))
+			     ? seen->pid
+			     : 0;
+	return 0;
+}
+
+/* A Bloom filter of keys, small enough for the first-level cache. Starts cleared. */
+struct lm_line_filter {
+	uint64_t words[(1 << LM_LINE_FILTER_BITS) / 64];
+};
+
+static inline size_t lm_line_filter_bit(const struct lm_line_key *key)
+{
+	return lm_hash_to_bits(key->position + key->memory, LM_LINE_FILTER_BITS);
+}
+
+static inline void lm_line_filter_add(struct lm_line_filter *filter, const struct lm_line_key *key)
+{
+	size_t bit = lm_line_filter_bit(key);
+
+	filter->words[bit / 64] |= 1ULL << bit % 64;
+}
+
+/* True for every key that was added, and false for nearly every other. */
+static inline bool lm_line_filter_may_hold(const struct lm_line_filter *filter,
+					   const struct lm_line_key *key)
+{
+	size_t bit = lm_line_filter_bit(key);
+
+	return filter->words[bit / 64] >> bit % 64 & 1;
+}
+
+#endif
