@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "capability/survey.h"
 #include "language.h"
+#include "nearest.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -80,18 +81,11 @@ static int check_argument(const struct capability_probe *probe, const char *argu
 static const char *nearest_kind(const char *typed)
 {
 	const struct lm_capability_kind *kind;
-	unsigned int least = UINT_MAX;
-	const char *nearest = "";
+	struct nearest nearest = { .typed = typed };
 
-	for (size_t i = 0; (kind = lm_capability_kind_at(i)); i++) {
-		unsigned int distance = lm_name_distance(typed, kind->name);
-
-		if (distance < least) {
-			least = distance;
-			nearest = kind->name;
-		}
-	}
-	return nearest;
+	for (size_t i = 0; (kind = lm_capability_kind_at(i)); i++)
+		nearest_consider(&nearest, kind->name);
+	return nearest.name;
 }
 
 int lm_capability_probe_find(const char *name, const struct capability_probe **probe,

@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "custom/builtin.h"
 #include "language.h"
+#include "nearest.h"
 #include "sample/sampler.h"
 
 #include <ctype.h>
@@ -122,14 +123,12 @@ const struct lm_custom_event *lm_custom_at(const struct lm_custom_registry *regi
 static int refuse_name(const struct lm_custom_registry *registry, const char *name,
 		       struct lm_error *err)
 {
-	const char *nearest = registry->events[0]->name;
+	struct nearest nearest = { .typed = name };
 
-	for (size_t i = 1; i < registry->event_count; i++)
-		if (lm_name_distance(name, registry->events[i]->name) <
-		    lm_name_distance(name, nearest))
-			nearest = registry->events[i]->name;
+	for (size_t i = 0; i < registry->event_count; i++)
+		nearest_consider(&nearest, registry->events[i]->name);
 	return LM_FAIL(err, -ENOENT, "there is no custom event '%.100s'; the nearest is '%s'", name,
-		       nearest);
+		       nearest.name);
 }
 
 int lm_custom_create(struct lm_custom_registry *registry, const char *name,

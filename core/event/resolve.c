@@ -7,6 +7,7 @@
 #include "event/pmu_events.h"
 #include "event/stock.h"
 #include "event/watchpoint.h"
+#include "nearest.h"
 
 #include <linesman/tracepoint.h>
 
@@ -89,7 +90,7 @@ static int resolve_native(const struct lm_event_request *request, struct lm_erro
 static int refuse_unknown(const struct lm_event_request *request, bool without_native,
 			  struct lm_error *err)
 {
-	const char *nearest = NULL;
+	struct nearest nearest = { .typed = request->base };
 	char names[400];
 	struct lm_pmu *pmu;
 
@@ -106,11 +107,9 @@ static int refuse_unknown(const struct lm_event_request *request, bool without_n
 		return -ENOENT;
 	}
 	for (size_t i = 0; (pmu = lm_pmu_list_at(request->list->pmus, i)); i++)
-		if (!nearest || lm_name_distance(request->base, lm_pmu_name(pmu)) <
-					lm_name_distance(request->base, nearest))
-			nearest = lm_pmu_name(pmu);
+		nearest_consider(&nearest, lm_pmu_name(pmu));
 	return LM_FAIL(err, -ENOENT, "this machine has no PMU or event '%.100s'%s%s", request->base,
-		       nearest ? "; the nearest PMU is " : "", nearest ?: "");
+		       nearest.name ? "; the nearest PMU is " : "", nearest.name ?: "");
 }
 
 /* SYSTEM:EVENT and EVENT:QUALIFIER look alike. Tracepoints' systems start in lower case. */

@@ -1,6 +1,7 @@
 /* Finds tracefs and the tracepoints in it. */
 #include "base/error.h"
 #include "event/tracepoint.h"
+#include "nearest.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -123,15 +124,15 @@ int lm_tracefs_read(const struct lm_tracefs *tracefs, const char *file, struct l
 	return contents->failed ? LM_FAIL_MEMORY(err) : 0;
 }
 
-struct nearest {
-	const char *typed;
-	unsigned int distance;
+struct suggestion {
+	struct nearest nearest;
 	char name[2 * NAME_MAX + 2];
 };
 
 static int consider(void *user, const char *name, struct lm_error *err)
 {
-	struct nearest *nearest = user;
+	struct suggestion *suggestion = user;
+	struct nearest *nearest = &suggestion->nearest;
 	const char *event = strchr(nearest->typed, ':');
 	/* The right event in the wrong system is as near as one slip of a finger. */
 	unsigned int distance = MIN(
@@ -139,21 +140,19 @@ static int consider(void *user, const char *name, struct lm_error *err)
 		lm_name_distance(event ? event + 1 : nearest->typed, strchr(name, ':') + 1) + 1);
 
 	(void)err;
-	if (distance < nearest->distance) {
-		nearest->distance = distance;
-		snprintf(nearest->name, sizeof(nearest->name), "%s", name);
-	}
+	if (nearest_consider_at(nearest, name, distance))
+		snprintf(suggestion->name, sizeof(suggestion->name), "%s", name);
 	return 0;
 }
 
 static int fail_unknown(const struct lm_tracefs *tracefs, const char *name, struct lm_error *err)
 {
-	struct nearest nearest = { .typed = name, .distance = UINT_MAX };
+	struct suggestion suggestion = { .nearest.typed = name };
 
 	if (err)
-		lm_tracefs_list(tracefs, NULL, consider, &nearest, NULL);
+		lm_tracefs_list(tracefs, NULL, consider, &suggestion, NULL);
 	return LM_FAIL(err, -ENOENT, "this kernel has no tracepoint '%s'%s%s", name,
-		       nearest.name[0] ? "; the nearest is " : "", nearest.name);
+		       suggestion.name[0] ? "; the nearest is " : "", suggestion.name);
 }
 
 int lm_tracefs_read_event(const struct lm_tracefs *tracefs, const char *name, const char *file,

@@ -1,6 +1,7 @@
 /* Turns "term=value" lists into attribute bits, by a PMU's format files. */
 #include "base/error.h"
 #include "language.h"
+#include "nearest.h"
 
 #include <linesman/machine.h>
 
@@ -51,17 +52,17 @@ static uint64_t deposit(uint64_t value, uint64_t mask)
 
 static int refuse_term(struct lm_pmu *pmu, const char *term, struct lm_error *err)
 {
-	const char *nearest = "config", *name;
+	struct nearest nearest = { .typed = term };
 	const struct lm_pmu_event *event;
+	const char *name;
 
+	nearest_consider(&nearest, "config");
 	for (size_t i = 0; (name = lm_pmu_term_at(pmu, i)); i++)
-		if (lm_name_distance(term, name) < lm_name_distance(term, nearest))
-			nearest = name;
+		nearest_consider(&nearest, name);
 	for (size_t i = 0; (event = lm_pmu_event_at(pmu, i)); i++)
-		if (lm_name_distance(term, event->name) < lm_name_distance(term, nearest))
-			nearest = event->name;
+		nearest_consider(&nearest, event->name);
 	return LM_FAIL(err, -ENOENT, "PMU %s has no term or event '%.100s'; the nearest is '%s'",
-		       lm_pmu_name(pmu), term, nearest);
+		       lm_pmu_name(pmu), term, nearest.name);
 }
 
 int lm_pmu_set_term(struct lm_pmu *pmu, const char *term, uint64_t value,

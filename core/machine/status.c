@@ -4,17 +4,21 @@
 
 #include <string.h>
 
-static char *copy_field(char *status, const char *name)
+const char *lm_status_find(const char *status, const char *name)
 {
 	size_t length = strlen(name);
 
-	for (char *rest = status; rest;) {
-		const char *line = strsep(&rest, "\n");
-
-		if (strncmp(line, name, length) == 0 && line[length] == ':')
-			return strdup(line + length + 1 + strspn(line + length + 1, " \t"));
-	}
+	for (const char *at = status; (at = strstr(at, name)); at += length)
+		if ((at == status || at[-1] == '\n') && at[length] == ':')
+			return at + length + 1 + strspn(at + length + 1, " \t");
 	return NULL;
+}
+
+static char *copy_field(const char *status, const char *name)
+{
+	const char *value = lm_status_find(status, name);
+
+	return value ? strndup(value, strcspn(value, "\n")) : NULL;
 }
 
 char *lm_own_status_field(const struct lm_context *context, const char *name)

@@ -4,6 +4,9 @@
 
 #include <linesman/machine.h>
 
+/* Where the value of line @name starts in the text @status, or NULL. */
+const char *lm_status_find(const char *status, const char *name);
+
 /* The value of line @name, or NULL if it cannot be read. Free it with free(). */
 char *lm_own_status_field(const struct lm_context *context, const char *name);
 char *lm_thread_status_field(const struct lm_context *context, pid_t tid, const char *name);

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/output.h"
 #include "language.h"
 
 #include <fcntl.h>
@@ -73,18 +74,6 @@ void lm_input_seek(struct lm_input *input, uint64_t offset, uint64_t limit)
 	} else {
 		input->start = offset - input->buffer_offset;
 	}
-}
-
-int lm_write_fully(int fd, const void *bytes, size_t size)
-{
-	for (size_t done = 0; done < size;) {
-		ssize_t wrote = write(fd, (const char *)bytes + done, size - done);
-
-		if (wrote < 0 && !can_retry(fd, POLLOUT))
-			return -errno;
-		done += MAX(wrote, 0);
-	}
-	return 0;
 }
 
 int lm_input_spool(struct lm_input *input, struct lm_error *err)

@@ -49,7 +49,4 @@ void lm_input_seek(struct lm_input *input, uint64_t offset, uint64_t limit);
 /* Copies a pipe, from its first byte, into an unnamed temporary file. Returns its descriptor. */
 int lm_input_spool(struct lm_input *input, struct lm_error *err);
 
-/* Writes all of @bytes. Returns 0 or a negative errno. */
-int lm_write_fully(int fd, const void *bytes, size_t size);
-
 #endif

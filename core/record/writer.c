@@ -1,14 +1,14 @@
 #include "base/error.h"
 #include "base/options.h"
-#include "record/input.h"
-#include "record/output.h"
+#include "base/output.h"
+#include "language.h"
 #include "record/writer_header.h"
 
 #define FLUSH_THRESHOLD (256 << 10)
 
 struct lm_writer {
 	const struct lm_recording *recording;
-	struct lm_output output;
+	struct lm_output *output;
 	bool pipe_mode;
 	bool started, finished;
 	struct lm_error failure; /* after one, the file has a hole and can never be finished */
@@ -19,6 +19,11 @@ struct lm_writer {
 };
 
 DEFINE_AUTO(lm_writer);
+
+/* Recordings hold addresses and command lines, so they are private, as perf's are. */
+static const LM_OPTIONS(lm_output_options, recording_file, .kind = "a recording",
+			.signature = "^(PERFILE2|2ELIFREP|" LM_OLD_FILE_MAGIC ")",
+			.owner_only = true, .keep_old = true, .visible = true);
 
 static int status(const struct lm_writer *writer, struct lm_error *err)
 {
@@ -35,9 +40,9 @@ static int write_out(struct lm_writer *writer, const void *bytes, size_t size, s
 		lm_error_set(&writer->failure, -ENOMEM, "out of memory");
 	if (writer->failure.code)
 		return status(writer, err);
-	ret = lm_write_fully(writer->output.fd, bytes, size);
+	ret = lm_write_fully(writer->output->fd, bytes, size);
 	if (ret)
-		lm_error_set_system(&writer->failure, ret, "cannot write %s", writer->output.name);
+		lm_error_set_system(&writer->failure, ret, "cannot write %s", writer->output->path);
 	else
 		writer->written += size;
 	return status(writer, err);
@@ -54,7 +59,7 @@ static int flush(struct lm_writer *writer, struct lm_error *err)
 static int start(struct lm_writer *writer, struct lm_error *err)
 {
 	if (writer->finished)
-		return LM_FAIL(err, -EINVAL, "%s is already finished", writer->output.name);
+		return LM_FAIL(err, -EINVAL, "%s is already finished", writer->output->path);
 	if (writer->started)
 		return status(writer, err);
 	writer->started = true;
@@ -98,7 +103,7 @@ static int encode_kernel_record(struct lm_writer *writer, const struct lm_record
 	event = event ?: lm_recording_event_at(writer->recording, 0);
 	if (event->index >= declaration->event_count)
 		return LM_FAIL(err, -EINVAL, "event %s was added after the first record of %s",
-			       event->name, writer->output.name);
+			       event->name, writer->output->path);
 	if (record->event && (!lm_event_plan(event)->sample_id_offset ||
 			      lm_declaration_has_id(declaration, event, id)))
 		return encode(writer, record, err);
@@ -173,10 +178,14 @@ int lm_writer_open(const char *path, const struct lm_recording *recording,
 	if (!made)
 		return LM_FAIL_MEMORY(err);
 	made->recording = recording;
-	ret = lm_output_open(&made->output, path, err);
+	ret = lm_output_open(path, &recording_file, &made->output, err);
 	if (ret)
 		return ret;
-	made->pipe_mode = chosen.pipe_mode || !made->output.seekable;
+	if (isatty(made->output->fd))
+		return LM_FAIL(err, -EINVAL,
+			       "%s is a terminal; send the recording to a file or a pipe",
+			       made->output->path);
+	made->pipe_mode = chosen.pipe_mode || !made->output->created;
 	*writer = TAKE(made);
 	return 0;
 }
@@ -185,7 +194,7 @@ void lm_writer_free(struct lm_writer *writer)
 {
 	if (!writer)
 		return;
-	lm_output_close(&writer->output);
+	lm_output_free(writer->output);
 	lm_declaration_release(&writer->declaration);
 	lm_packer_release(&writer->buffer);
 	free(writer);
@@ -213,8 +222,8 @@ static int complete_file(struct lm_writer *writer, struct lm_error *err)
 				   lm_pack_record_begin(buffer, LM_RECORD_FINISHED_ROUND, 0));
 	lm_file_trailer_pack(&writer->declaration, lm_writer_size(writer), header, buffer);
 	ret = flush(writer, err);
-	if (!ret && pwrite(writer->output.fd, header, sizeof(*header), 0) != sizeof(*header))
-		return LM_FAIL_SYSTEM(err, errno, "cannot write %s", writer->output.name);
+	if (!ret && pwrite(writer->output->fd, header, sizeof(*header), 0) != sizeof(*header))
+		return LM_FAIL_SYSTEM(err, errno, "cannot write %s", writer->output->path);
 	return ret;
 }
 
@@ -225,7 +234,7 @@ int lm_writer_finish(struct lm_writer *writer, struct lm_error *err)
 	writer->finished = true;
 	if (!ret && !writer->pipe_mode)
 		ret = complete_file(writer, err);
-	return ret ?: lm_output_commit(&writer->output, err);
+	return ret ?: lm_output_commit(writer->output, err);
 }
 
 uint64_t lm_writer_size(const struct lm_writer *writer)

@@ -1,6 +1,7 @@
 #include "synth/proc_text.h"
 
 #include "language.h"
+#include "machine/status.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -112,15 +113,12 @@ bool lm_parse_maps_line(const char *line, struct lm_mmap_record *mapping)
 	return !scanner.failed && end > mapping->start;
 }
 
-/* The kernel escapes newlines in the name, so only a real field can follow one. */
 static bool find_status_number(const char *text, const char *label, uint64_t *value)
 {
-	struct scanner scanner = { .at = strstr(text, label) };
+	struct scanner scanner = { .at = lm_status_find(text, label) };
 
 	if (!scanner.at)
 		return false;
-	scanner.at += strlen(label);
-	skip_blanks(&scanner);
 	*value = scan_number(&scanner, 10);
 	return !scanner.failed;
 }
@@ -129,16 +127,16 @@ bool lm_parse_status(const char *text, struct lm_task_status *status)
 {
 	uint64_t pid, parent, size;
 
-	if (!find_status_number(text, "\nTgid:", &pid) || pid > INT32_MAX ||
-	    !find_status_number(text, "\nPPid:", &parent) || parent > INT32_MAX)
+	if (!find_status_number(text, "Tgid", &pid) || pid > INT32_MAX ||
+	    !find_status_number(text, "PPid", &parent) || parent > INT32_MAX)
 		return false;
 	*status = (struct lm_task_status){
 		.pid = (pid_t)pid,
 		.parent = (pid_t)parent,
-		.has_memory = find_status_number(text, "\nVmSize:", &size),
+		.has_memory = find_status_number(text, "VmSize", &size),
 	};
 	/* A long list of groups can push this out of what was read. */
-	if (!find_status_number(text, "\nThreads:", &status->thread_count)) {
+	if (!find_status_number(text, "Threads", &status->thread_count)) {
 		status->thread_count = UINT64_MAX;
 		status->has_memory = true;
 	}

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "language.h"
+#include "machine/status.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -83,8 +84,8 @@ static bool is_gone_from_proc(const struct lm_watched_task *task, const struct l
 
 	if (ret)
 		return ret == -ENOENT || ret == -ESRCH;
-	return strstr(status, "\nState:\tZ") &&
-	       (task->is_thread || strstr(status, "\nThreads:\t1\n"));
+	return starts_with(lm_status_find(status, "State") ?: "", "Z") &&
+	       (task->is_thread || starts_with(lm_status_find(status, "Threads") ?: "", "1\n"));
 }
 
 static bool is_gone(const struct lm_watched_task *task, const struct lm_context *context)

@@ -30,13 +30,3 @@ int finish_output(int status)
 	clearerr(stdout);
 	return status;
 }
-
-void nearest_consider(struct nearest *nearest, const char *name)
-{
-	unsigned int distance = lm_name_distance(nearest->typed, name);
-
-	if (!nearest->name || distance < nearest->distance) {
-		nearest->name = name;
-		nearest->distance = distance;
-	}
-}

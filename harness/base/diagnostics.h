@@ -2,6 +2,8 @@
 #ifndef LINESMAN_BASE_DIAGNOSTICS_H
 #define LINESMAN_BASE_DIAGNOSTICS_H
 
+#include "nearest.h"
+
 #include <linesman/base.h>
 
 enum exit_status {
@@ -22,14 +24,5 @@ void print_message(const char *format, ...) LM_PRINTF(1, 2);
 
 /* Flushes standard output. Yields @status, or EXIT_NOT_MEASURED if only that output went wrong. */
 int finish_output(int status);
-
-/* Finds the valid name nearest to what was typed. Start with `{ .typed = word }`. */
-struct nearest {
-	const char *typed;
-	const char *name; /* the best so far, or NULL */
-	unsigned int distance;
-};
-
-void nearest_consider(struct nearest *nearest, const char *name);
 
 #endif

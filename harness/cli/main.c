@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "cli/help.h"
 
+#include <signal.h>
 #include <string.h>
 
 DEFINE_AUTO(lm_context);
@@ -73,10 +74,17 @@ static int dispatch(int count, char **words)
 	return command_run(found, context, count - longest, words + longest);
 }
 
+/* A write past `ulimit -f` then fails with its cause. Unlike SIG_IGN, exec undoes a handler. */
+static void survive(int number)
+{
+	(void)number;
+}
+
 int main(int argc, char **argv)
 {
 	int status = EXIT_FINE;
 
+	signal(SIGXFSZ, survive);
 	json_set_alloc_funcs(xmalloc, free);
 	command_line_remember(argv);
 	if (argc < 2) {

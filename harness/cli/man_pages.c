@@ -1,7 +1,7 @@
 #include "base/memory.h"
 #include "cli/help.h"
 #include "cli/manual.h"
-#include "output/atomic_file.h"
+#include "output/file.h"
 
 #include <string.h>
 
@@ -99,16 +99,18 @@ static int write_page(const char *folder, const struct command *command, struct 
 {
 	AUTOFREE char *name = command ? page_name(command) : xstrdup("linesman");
 	AUTOFREE char *path = xasprintf("%s/%s.1", folder, name);
-	struct atomic_file file;
-	int ret = atomic_file_open(&file, path, err);
+	AUTO(lm_output) *file = NULL;
+	LM_OPTIONS(lm_output_options, options, .kind = "a manual page of linesman",
+		   .signature = "^[.]TH linesman");
+	int ret = lm_output_open(path, &options, &file, err);
 
 	if (ret)
 		return ret;
 	if (command)
-		put_command_page(file.stream, name, command);
+		put_command_page(lm_output_stream(file), name, command);
 	else
-		put_overview_page(file.stream);
-	return atomic_file_commit(&file, err);
+		put_overview_page(lm_output_stream(file));
+	return lm_output_commit(file, err);
 }
 
 int write_man_pages(const char *folder, struct lm_error *err)

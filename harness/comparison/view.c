@@ -2,7 +2,7 @@
 
 #include "comparison/view_parts.h"
 #include "input/json_fields.h"
-#include "output/atomic_file.h"
+#include "output/file.h"
 #include "output/quantity.h"
 #include "output/template.h"
 

@@ -3,7 +3,7 @@
 #include "base/escape.h"
 #include "base/memory.h"
 #include "base/resources.h"
-#include "output/atomic_file.h"
+#include "output/file.h"
 #include "output/quantity.h"
 #include "output/template_file.h"
 
@@ -201,10 +201,10 @@ int template_render(FILE *out, const char *name, const json_t *view, struct lm_e
 
 int template_write(const char *path, const char *name, const json_t *view, struct lm_error *err)
 {
-	__attribute__((cleanup(atomic_file_abandon))) struct atomic_file file = { 0 };
-	int result = atomic_file_open(&file, path, err);
+	AUTO(lm_output) *file = NULL;
+	int result = result_file_open(path, &file, err);
 
 	if (!result)
-		result = template_render(file.stream, name, view, err);
-	return result ?: atomic_file_commit(&file, err);
+		result = template_render(lm_output_stream(file), name, view, err);
+	return result ?: lm_output_commit(file, err);
 }

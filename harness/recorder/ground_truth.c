@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "input/words.h"
-#include "output/atomic_file.h"
+#include "output/file.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -218,14 +218,14 @@ int ground_truth_load(const char *path, struct ground_truth **truth, struct lm_e
 
 int ground_truth_save(const struct ground_truth *truth, const char *path, struct lm_error *err)
 {
-	struct atomic_file file;
-	int ret = atomic_file_open(&file, path, err);
+	AUTO(lm_output) *file = NULL;
+	int ret = result_file_open(path, &file, err);
 
 	if (ret)
 		return ret;
 	for (size_t i = 0; i < truth->line_count; i++)
-		fprintf(file.stream, "%s\n", truth->lines[i].text);
-	return atomic_file_commit(&file, err);
+		fprintf(lm_output_stream(file), "%s\n", truth->lines[i].text);
+	return lm_output_commit(file, err);
 }
 
 const struct truth_object *ground_truth_object(const struct ground_truth *truth, const char *name)

@@ -16,9 +16,10 @@ struct lm_writer_options {
 };
 
 /*
- * Starts a recording at @path, or on standard output for "-". A file that is already there stays
- * untouched until lm_writer_finish(); meanwhile the records go to PATH.partial-XXXXXX. Whichever
- * file a killed writer leaves can be read up to the last lm_writer_flush().
+ * Starts a recording at @path, or on standard output for "-". A recording that is already there
+ * becomes PATH.old in lm_writer_finish(); meanwhile the records go to PATH.partial-XXXXXX. Any
+ * other file is refused, as by lm_output_open(). Whichever file a killed writer leaves can be read
+ * up to the last lm_writer_flush().
  *
  * @recording must outlive the writer, and have all its events before the first record. A record
  * whose id was added after that is written with its event's first id. In file mode the rest of

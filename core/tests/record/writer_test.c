@@ -91,7 +91,7 @@ Test(record_writer, an_unfinished_file_has_its_records_and_its_header)
 
 Test(record_writer, an_earlier_file_is_replaced_only_by_a_finished_one)
 {
-	char *path = write_samples("a.data", 5, false), *link = scratch_path("link");
+	char *path = write_samples("a.data", 5, false);
 	struct lm_writer *abandoned = start_writing(path, clock_recording()), *finished;
 	glob_t partial;
 
@@ -101,9 +101,9 @@ Test(record_writer, an_earlier_file_is_replaced_only_by_a_finished_one)
 	cr_assert(access(partial.gl_pathv[0], F_OK) != 0 && collect(path, false).samples == 5);
 	globfree(&partial);
 
-	cr_assert(symlink(path, link) == 0);
-	finished = start_writing(link, clock_recording());
+	finished = start_writing(path, clock_recording());
 	cr_assert(lm_writer_finish(finished, NULL) == 0 && collect(path, false).samples == 1);
+	cr_assert_eq(collect(text_of("%s.old", path), false).samples, 5);
 	lm_writer_free(finished);
 }
 

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "check/results/results.h"
 #include "check/write/writers.h"
-#include "output/atomic_file.h"
+#include "output/file.h"
 #include "output/json_tables.h"
 #include "output/removal.h"
 
@@ -150,7 +150,7 @@ static void remove_leftovers(const struct results_folder *folder)
 
 	while (listing && (entry = readdir(listing))) {
 		for (size_t i = 0; i < ARRAY_SIZE(own_names); i++) {
-			AUTOFREE char *pattern = xasprintf("%s.[0-9]*.tmp", own_names[i]);
+			AUTOFREE char *pattern = xasprintf("%s.partial-??????", own_names[i]);
 
 			if (fnmatch(pattern, entry->d_name, 0) == 0)
 				unlinkat(folder->lock, entry->d_name, 0);
@@ -183,7 +183,7 @@ static int set_aside(const struct results_folder *folder, struct lm_error *err)
 
 int results_folder_begin(struct results_folder *folder, const json_t *results, struct lm_error *err)
 {
-	__attribute__((cleanup(atomic_file_abandon))) struct atomic_file file = { 0 };
+	AUTO(lm_output) *file = NULL;
 	AUTOFREE char *path = path_in(folder, RESULTS_FILE);
 	bool has_earlier = access(path, F_OK) == 0;
 	int ret;
@@ -191,13 +191,11 @@ int results_folder_begin(struct results_folder *folder, const json_t *results, s
 	if (folder->temporary)
 		return 0;
 	remove_leftovers(folder);
-	ret = atomic_file_open(&file, path, err);
+	ret = check_result_files(folder->path, "check", err) ?: result_file_open(path, &file, err);
 	if (ret)
 		return ret;
-	put_json(file.stream, results);
-	if (fflush(file.stream) || ferror(file.stream))
-		return LM_FAIL_SYSTEM(err, errno, "cannot write %s", path);
-	ret = claim(folder, READINGS_FOLDER, err);
+	put_json(lm_output_stream(file), results);
+	ret = lm_output_flush(file, err) ?: claim(folder, READINGS_FOLDER, err);
 	if (!ret && has_earlier) {
 		ret = claim(folder, PREVIOUS_FOLDER, err) ?: set_aside(folder, err);
 	} else if (!ret) {
@@ -206,7 +204,7 @@ int results_folder_begin(struct results_folder *folder, const json_t *results, s
 		remove_tree(readings);
 	}
 	if (!ret)
-		ret = atomic_file_commit(&file, err);
+		ret = lm_output_commit(file, err);
 	return ret ?: claim(folder, READINGS_FOLDER, err);
 }
 
@@ -214,19 +212,21 @@ static int save_file(struct results_folder *folder, const struct result_file *ki
 		     const json_t *results, enum saving saving, struct lm_error *err)
 {
 	AUTOFREE char *path = path_in(folder, kind->name);
-	struct atomic_file file;
+	AUTO(lm_output) *file = NULL;
+	struct lm_output_options options = result_file_options(path);
 	json_t *texts = NULL;
-	int ret = atomic_file_open(&file, path, err);
+	int ret;
 
+	options.unsynced = saving == SAVE_PROGRESS && kind->derived;
+	ret = lm_output_open(path, &options, &file, err);
 	if (ret)
 		return ret;
 	if (saving == SAVE_PROGRESS) {
 		folder->texts = folder->texts ?: json_object();
 		texts = table_find_or_add(folder->texts, kind->name, json_object());
-		file.unsynced = kind->derived;
 	}
-	kind->write(file.stream, results, texts);
-	return atomic_file_commit(&file, err);
+	kind->write(lm_output_stream(file), results, texts);
+	return lm_output_commit(file, err);
 }
 
 int results_folder_save(struct results_folder *folder, const json_t *results, enum saving saving,

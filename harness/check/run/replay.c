@@ -6,7 +6,7 @@
 #include "check/results/entry.h"
 #include "check/results/results.h"
 #include "input/json_fields.h"
-#include "output/atomic_file.h"
+#include "output/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,15 +15,15 @@
 static bool copy_file(const char *from, const char *to)
 {
 	AUTOCLOSE int source = open(from, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	__attribute__((cleanup(atomic_file_abandon))) struct atomic_file file = { 0 };
+	AUTO(lm_output) *file = NULL;
 	char bytes[8192];
 	ssize_t size;
 
-	if (source < 0 || atomic_file_open(&file, to, NULL))
+	if (source < 0 || result_file_open(to, &file, NULL))
 		return false;
 	while ((size = read(source, bytes, sizeof(bytes))) > 0)
-		fwrite(bytes, 1, size, file.stream);
-	return size == 0 && atomic_file_commit(&file, NULL) == 0;
+		fwrite(bytes, 1, size, lm_output_stream(file));
+	return size == 0 && lm_output_commit(file, NULL) == 0;
 }
 
 static json_t *keep_copy(const struct suite *suite, const struct results_folder *folder,

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "check/run/supervisor.h"
 #include "check/suite/metric_names.h"
-#include "output/atomic_file.h"
+#include "output/file.h"
 #include "recorder/command_output.h"
 
 #include <errno.h>

@@ -1,6 +1,7 @@
 #include "check/suite/metric_names.h"
 
 #include "base/memory.h"
+#include "nearest.h"
 
 #include <linesman/capability.h>
 
@@ -11,8 +12,8 @@
 struct search {
 	const char *name;
 	json_t *declaration;
-	char nearest[256];
-	unsigned int distance;
+	struct nearest nearest;
+	char suggestion[256];
 };
 
 const char *after_prefix(const char *name, const char *prefix)
@@ -54,12 +55,9 @@ static void find_declaration(void *user, const struct probe_metric *metric)
 static void find_nearest(void *user, const struct probe_metric *metric)
 {
 	struct search *search = user;
-	unsigned int distance = lm_name_distance(search->name, metric->name);
 
-	if (distance < search->distance) {
-		search->distance = distance;
-		snprintf(search->nearest, sizeof(search->nearest), "%s", metric->name);
-	}
+	if (nearest_consider(&search->nearest, metric->name))
+		snprintf(search->suggestion, sizeof(search->suggestion), "%s", metric->name);
 }
 
 json_t *metric_declaration(const struct probe *probe, const json_t *with, const char *name)
@@ -81,7 +79,7 @@ int metric_name_check(const struct check *check, const char *name, struct lm_err
 	const char *of_control = after_prefix(name, CONTROL_PREFIX);
 	const char *capability = after_prefix(name, MACHINE_PREFIX);
 	const json_t *with = of_control ? check->control.with : check->run.with;
-	struct search search = { .name = of_control ?: name, .distance = UINT_MAX };
+	struct search search = { .name = of_control ?: name, .nearest.typed = of_control ?: name };
 	json_auto_t *declaration = NULL;
 
 	if (capability && !lm_capability_kind_find(capability))
@@ -98,6 +96,6 @@ int metric_name_check(const struct check *check, const char *name, struct lm_err
 	probe_visit_metrics(check->probe, with, find_nearest, &search);
 	find_nearest(&search, &(struct probe_metric){ .name = TRUTH_PREFIX "*" });
 	return LM_FAIL(err, -EINVAL, "the probe '%s' has no metric '%.200s'; the nearest is '%s'%s",
-		       check->probe->name, search.name, search.nearest,
+		       check->probe->name, search.name, search.suggestion,
 		       strchr(name, '-') ? " (to subtract, put spaces around the minus)" : "");
 }

@@ -8,7 +8,7 @@
 #include "comparison/view.h"
 #include "input/json_fields.h"
 #include "input/words.h"
-#include "output/atomic_file.h"
+#include "output/file.h"
 #include "output/template.h"
 
 #include <errno.h>
@@ -89,7 +89,7 @@ static int check_folder(const char *folder, struct lm_error *err)
 {
 	if (!folder)
 		return 0;
-	if (make_folders(folder, err))
+	if (check_result_files(folder, "bench", err))
 		return -EINVAL;
 	return access(folder, W_OK) ? LM_FAIL_SYSTEM(err, errno, "cannot write in %s", folder) : 0;
 }
@@ -239,7 +239,7 @@ static int run(struct lm_context *context, const void *parsed, const struct word
 	/* Minutes of measurements are still printed when they cannot be saved. */
 	if (settings->out && (write_reports(settings->out, document, view, &err) ||
 			      (comparison && write_comparison(settings->out, comparison, &err))))
-		status = FAIL(EXIT_BAD_INPUT, "%s", err.message);
+		status = fail_output(&err);
 	if (settings->json)
 		put_json(stdout, document);
 	else

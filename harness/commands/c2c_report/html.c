@@ -127,7 +127,7 @@ static void add_lines(json_t *view, const struct report *report)
 		SET(view, "more_lines", json_integer(report->line_count - drawn));
 }
 
-int write_report_html(const char *path, const struct report *report, struct lm_error *err)
+int write_report_html(struct lm_output *page, const struct report *report, struct lm_error *err)
 {
 	const struct lm_c2c_totals *totals = report->totals;
 	json_auto_t *view = json_object();
@@ -139,5 +139,6 @@ int write_report_html(const char *path, const struct report *report, struct lm_e
 	SET(view, "statistics", statistics_blocks(report));
 	add_verdict(view, report);
 	add_lines(view, report);
-	return template_write(path, "c2c.html", view, err);
+	return template_render(lm_output_stream(page), "c2c.html", view, err)
+		       ?: lm_output_commit(page, err);
 }

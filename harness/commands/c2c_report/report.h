@@ -7,6 +7,7 @@
 
 #include "commands/c2c_report/call_graph.h"
 #include "commands/c2c_report/column.h"
+#include "output/file.h"
 
 #include <stdio.h>
 
@@ -66,7 +67,7 @@ void print_finding(FILE *out, const struct report *report, size_t index);
 void print_report_json(FILE *out, const struct report *report);
 
 /* html.c. @path is replaced atomically. */
-int write_report_html(const char *path, const struct report *report, struct lm_error *err);
+int write_report_html(struct lm_output *page, const struct report *report, struct lm_error *err);
 
 /* browser.c. Returns false, having shown nothing, when the terminal cannot be driven. */
 bool browse_report(struct report *report);

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "cli/command.h"
 #include "commands/c2c_report/report.h"
-#include "output/spare_input.h"
+#include "output/file.h"
 
 #include <errno.h>
 #include <string.h>
@@ -73,14 +73,14 @@ static int list_columns(void)
 	return EXIT_FINE;
 }
 
-static int show(const struct settings *settings, struct report *report)
+static int show(const struct settings *settings, struct report *report, struct lm_output *page)
 {
 	bool interactive = !settings->stdio && report->line_count && isatty(STDIN_FILENO) &&
 			   isatty(STDOUT_FILENO);
 	struct lm_error err;
 
-	if (settings->html && write_report_html(settings->html, report, &err))
-		return FAIL(EXIT_BAD_INPUT, "%s", err.message);
+	if (page && write_report_html(page, report, &err))
+		return fail_output(&err);
 	if (settings->json)
 		print_report_json(stdout, report);
 	else if (settings->html && !settings->stdio)
@@ -117,14 +117,19 @@ static int report_file(struct lm_context *context, const struct settings *settin
 		   .call_graphs = style->call_graph.type != CALL_GRAPH_NONE,
 		   .no_source = style->no_source, .symfs = settings->symfs,
 		   .vmlinux = settings->vmlinux);
+	LM_OPTIONS(lm_output_options, page_options, .kind = "a page of c2c report",
+		   .signature = PAGE_SIGNATURE("c2c report"));
+	AUTO(lm_output) *page = NULL;
 	AUTO(lm_c2c) *c2c = NULL;
 	AUTO(report) *report = NULL;
 	struct lm_error err;
 
+	if (settings->html && lm_output_open(settings->html, &page_options, &page, &err))
+		return fail_output(&err);
 	if (lm_c2c_read_file(context, style->input, &options, &c2c, &err) ||
 	    report_new(c2c, style, &report, &err))
 		return FAIL(EXIT_BAD_INPUT, "%s", err.message);
-	return check_evidence(settings, report->totals) ?: show(settings, report);
+	return check_evidence(settings, report->totals) ?: show(settings, report, page);
 }
 
 static int run(struct lm_context *context, const void *given, const struct word_list *operands)
@@ -149,8 +154,6 @@ static int run(struct lm_context *context, const void *given, const struct word_
 	if (settings->vmlinux && access(settings->vmlinux, R_OK))
 		return FAIL(EXIT_BAD_INPUT, "--vmlinux: cannot read %s: %s", settings->vmlinux,
 			    strerror(errno));
-	if (spare_input(style.input, settings->html))
-		return EXIT_BAD_INPUT;
 	if (settings->stitch_lbr)
 		print_warning(
 			"--stitch-lbr is ignored: a call path deeper than the CPU's call stack is "

@@ -4,7 +4,7 @@
 #include "comparison/comparison.h"
 #include "comparison/view.h"
 #include "input/json_fields.h"
-#include "output/atomic_file.h"
+#include "output/file.h"
 #include "output/template.h"
 
 enum export_format {
@@ -139,12 +139,15 @@ static int run(struct lm_context *context, const void *parsed, const struct word
 			    "compare needs two or more files; see 'linesman compare --help'");
 	if (load_sets(&comparison, paths))
 		return EXIT_BAD_INPUT;
+	if (settings->out && (check_result_files(settings->out, "compare", &err) ||
+			      check_result_files(settings->out, "export", &err)))
+		return fail_output(&err);
 	document = compare_sets(&comparison);
 	/* The files go first: a reader that leaves early ends the program. */
 	if (settings->out &&
 	    (write_comparison(settings->out, document, &err) ||
 	     write_exports(settings->out, comparison.sets[comparison.count - 1], &err)))
-		return FAIL(EXIT_BAD_INPUT, "%s", err.message);
+		return fail_output(&err);
 	if (print_outcome(settings, document, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
 	return comparison_exit_status(document);

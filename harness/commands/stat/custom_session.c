@@ -3,7 +3,7 @@
 #include "base/escape.h"
 #include "base/memory.h"
 #include "commands/stat/custom_text.h"
-#include "output/atomic_file.h"
+#include "commands/stat/printer.h"
 #include "recorder/custom_profile.h"
 
 #include <ctype.h>
@@ -112,7 +112,7 @@ static int measure(const struct lm_context *context, const struct choices *choic
 static int measure_and_print(const struct lm_context *context, const struct custom_session *session,
 			     const struct choices *choices)
 {
-	__attribute__((cleanup(atomic_file_abandon))) struct atomic_file file = { 0 };
+	AUTO(lm_output) *file = NULL;
 	bool to_file = session->output && strcmp(session->output, "-") != 0;
 	FILE *out = session->json || session->output ? stdout : stderr;
 	struct foreground_request target = session->target;
@@ -121,9 +121,9 @@ static int measure_and_print(const struct lm_context *context, const struct cust
 	struct lm_error err;
 	int status;
 
-	if (to_file && atomic_file_open(&file, session->output, &err))
-		return FAIL(EXIT_BAD_INPUT, "%s", err.message);
-	out = file.stream ?: out;
+	if (to_file && open_counts_file(session->output, false, &file, &err))
+		return fail_output(&err);
+	out = file ? lm_output_stream(file) : out;
 	target.stdout_is_ours = session->json && out == stdout;
 	status = foreground_open(&foreground, context, &target)
 			 ?: measure(context, choices, &foreground, &document);
@@ -138,7 +138,7 @@ static int measure_and_print(const struct lm_context *context, const struct cust
 		print_warning("%lld records were lost, so the sums are too low; sample less often "
 			      "with NAME/period=N/",
 			      json_integer_value(json_object_get(document, "lost")));
-	if (to_file && atomic_file_commit(&file, &err))
+	if (to_file && lm_output_commit(file, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
 	return status;
 }

@@ -22,28 +22,40 @@ static const char user_only_note[] =
 	"Only user space was counted (:u): kernel.perf_event_paranoid forbids more. Run as root or "
 	"with CAP_PERFMON to include the kernel.";
 
+/*
+ * How each form of the counts starts: totals, intervals, a custom event, a separated row (by its
+ * time running, percentage, metric and unit), and JSON.
+ */
+#define SEPARATOR "[^0-9\n]{1,8}"
+static const char counts_signature[] =
+	"^\n Performance counter stats for '"
+	"|^(\033[[]H\033[[]2J)?# +time +counts unit events\n"
+	"|^\n[^ \n]+: [^\n]*\n\n[^\n]*\n[^\n]*  in all\n"
+	"|^[^\n]*[0-9>][^\n]*[[:alpha:]][^\n]*[0-9]" SEPARATOR
+	"(100|[0-9]?[0-9])[.][0-9]{2}(" SEPARATOR "[0-9]+[.][0-9]{3}" SEPARATOR
+	"[^\n]*|([^[:alnum:]\n]{2})+|[[:alpha:]]{2,16})\n|" JSON_SIGNATURE("(stat|custom)");
+
+int open_counts_file(const char *path, bool append, struct lm_output **file, struct lm_error *err)
+{
+	LM_OPTIONS(lm_output_options, options, .kind = "counts from linesman stat",
+		   .signature = counts_signature, .append = append);
+
+	return lm_output_open(path, &options, file, err);
+}
+
 int stat_printer_open(struct stat_printer *printer, const char *path, bool append,
 		      struct lm_error *err)
 {
-	int ret = 0;
+	int ret = strcmp(path, "-") ? open_counts_file(path, append, &printer->file, err) : 0;
 
-	if (strcmp(path, "-") == 0) {
-		printer->out = stdout;
-	} else if (append) {
-		printer->out = fopen(path, "ae");
-		printer->appending = printer->out;
-		ret = printer->out ? 0 : LM_FAIL_SYSTEM(err, errno, "cannot append to %s", path);
-	} else {
-		ret = atomic_file_open(&printer->file, path, err);
-		printer->out = printer->file.stream;
-	}
+	printer->out = printer->file ? lm_output_stream(printer->file) : stdout;
 	return ret;
 }
 
 int stat_printer_commit(struct stat_printer *printer, struct lm_error *err)
 {
-	if (printer->file.stream)
-		return atomic_file_commit(&printer->file, err);
+	if (printer->file)
+		return lm_output_commit(printer->file, err);
 	if ((fflush(printer->out) || ferror(printer->out)) && errno != EPIPE)
 		return LM_FAIL_SYSTEM(err, errno, "cannot write the counts");
 	return 0;
@@ -51,9 +63,7 @@ int stat_printer_commit(struct stat_printer *printer, struct lm_error *err)
 
 void stat_printer_release(struct stat_printer *printer)
 {
-	if (printer->appending)
-		fclose(printer->out);
-	atomic_file_abandon(&printer->file);
+	lm_output_free(printer->file);
 	json_decref(printer->intervals);
 }
 

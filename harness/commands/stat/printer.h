@@ -3,7 +3,7 @@
 #define LINESMAN_COMMANDS_STAT_PRINTER_H
 
 #include "commands/stat/table.h"
-#include "output/atomic_file.h"
+#include "output/file.h"
 
 struct stat_printer {
 	FILE *out; /* where counts go unless a file is opened */
@@ -14,11 +14,12 @@ struct stat_printer {
 	bool clears_screen; /* text does, before each interval */
 	bool unlabelled_summary; /* separated totals have no field where intervals have the time */
 
-	struct atomic_file file;
-	bool appending;
+	struct lm_output *file;
 	json_t *intervals;
 	size_t interval_count;
 };
+
+int open_counts_file(const char *path, bool append, struct lm_output **file, struct lm_error *err);
 
 /* Sends the counts to @path, which is replaced only once they are complete, unless @append. */
 int stat_printer_open(struct stat_printer *printer, const char *path, bool append,

@@ -2,7 +2,6 @@
 #include "base/memory.h"
 #include "commands/stat/settings.h"
 #include "input/words.h"
-#include "output/spare_input.h"
 
 #include <sys/stat.h>
 
@@ -76,10 +75,10 @@ static int run(struct lm_context *context, const void *given, const struct word_
 	AUTO(lm_reader) *reader = NULL;
 	AUTOFREE char *subject = NULL;
 	struct lm_error err;
-	int status = spare_input(path, settings->output);
+	int status;
 
 	(void)operands;
-	status = status ?: stat_choose_aggregation(settings, &report.totals.aggregation);
+	status = stat_choose_aggregation(settings, &report.totals.aggregation);
 	status = status ?: stat_prepare_printer(settings, stdout, &report.printer);
 	if (status)
 		return status;

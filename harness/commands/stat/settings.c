@@ -69,6 +69,6 @@ int stat_prepare_printer(const struct settings *settings, FILE *usual, struct st
 			    settings->log_fd);
 	if (settings->output &&
 	    stat_printer_open(printer, settings->output, settings->append, &err))
-		return FAIL(EXIT_BAD_INPUT, "%s", err.message);
+		return fail_output(&err);
 	return EXIT_FINE;
 }

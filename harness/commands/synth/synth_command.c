@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "clock.h"
 #include "input/id_list.h"
+#include "output/file.h"
 
 #include <linesman/synth.h>
 
@@ -148,7 +149,7 @@ static int run(struct lm_context *context, const void *chosen, const struct word
 	if (describe_recording(context, settings, &recording, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
 	if (settings->output && lm_writer_open(settings->output, recording, NULL, &writer, &err))
-		return FAIL(EXIT_BAD_INPUT, "%s", err.message);
+		return fail_output(&err);
 	if (!writer)
 		ret = time_passes(context, settings, threads, &err);
 	else

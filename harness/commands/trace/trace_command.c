@@ -1,8 +1,7 @@
 /* linesman trace: the fields of tracepoints, live or from a recording. */
 #include "base/memory.h"
 #include "commands/trace/printer.h"
-#include "output/atomic_file.h"
-#include "output/spare_input.h"
+#include "output/file.h"
 #include "recorder/foreground.h"
 #include "recorder/tracing.h"
 
@@ -51,7 +50,7 @@ static int save_live(struct lm_context *context, const struct settings *settings
 	int status;
 
 	if (tracing_open_writer(tracing, context, settings->record, &writer, &err))
-		return FAIL(EXIT_BAD_INPUT, "%s", err.message);
+		return fail_output(&err);
 	status = follow(foreground, tracing->sampler, lm_writer_sink(writer));
 	if (!status && lm_writer_finish(writer, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
@@ -161,28 +160,31 @@ static const char *misuse(const struct settings *settings, const struct word_lis
 	return NULL;
 }
 
+static const LM_OPTIONS(
+	lm_output_options, trace_file_options, .kind = "a printed trace",
+	.signature = "^[0-9]+[.][0-9]{9} [^\n]* -?[0-9]+/-?[0-9]+ [^ ]+:|" JSON_SIGNATURE("trace"));
+
 static int run(struct lm_context *context, const void *chosen, const struct word_list *command)
 {
 	static char buffer[64 << 10];
 	const struct settings *settings = chosen;
-	__attribute__((cleanup(atomic_file_abandon))) struct atomic_file file = { 0 };
+	AUTO(lm_output) *file = NULL;
 	bool to_file = settings->output && strcmp(settings->output, "-") != 0;
 	int status, outcome = EXIT_FINE;
 	struct lm_error err;
+	FILE *out;
 
 	if (misuse(settings, command))
 		return FAIL(EXIT_BAD_INPUT, "%s", misuse(settings, command));
-	if (spare_input(settings->input, settings->output))
-		return EXIT_BAD_INPUT;
-	if (to_file && atomic_file_open(&file, settings->output, &err))
-		return FAIL(EXIT_BAD_INPUT, "%s", err.message);
+	if (to_file && lm_output_open(settings->output, &trace_file_options, &file, &err))
+		return fail_output(&err);
+	out = file ? lm_output_stream(file) : stdout;
 	/* The printer flushes after each batch, so a large buffer delays nothing. */
-	setvbuf(file.stream ?: stdout, buffer, _IOFBF, sizeof(buffer));
+	setvbuf(out, buffer, _IOFBF, sizeof(buffer));
 	if (settings->input)
-		status = trace_file(context, settings, file.stream ?: stdout);
+		status = trace_file(context, settings, out);
 	else
-		status = trace_live(context, settings, command->words, file.stream ?: stdout,
-				    &outcome);
+		status = trace_live(context, settings, command->words, out, &outcome);
 	/*
 	 * A failed write has been reported by now, unless it only meant that the reader had left.
 	 */
@@ -190,7 +192,7 @@ static int run(struct lm_context *context, const void *chosen, const struct word
 		__fpurge(stdout);
 		clearerr(stdout);
 	}
-	if (!status && to_file && atomic_file_commit(&file, &err))
+	if (!status && to_file && lm_output_commit(file, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
 	return status ?: outcome;
 }

@@ -171,7 +171,7 @@ Test(bench, each_goal_is_met_missed_or_not_measured)
 
 Test(bench, an_interrupted_run_leaves_earlier_results_and_no_litter)
 {
-	char *earlier = scratch_file("out/bench.json", "earlier");
+	char *earlier = scratch_file("out/bench.json", "{\"format\": \"linesman-bench\"}");
 	struct run run = START(build_path("linesman"), "bench", "--rounds", "1", "--cases", "cases",
 			       "--out", "out", "--profiler",
 			       tool("p", "[ $1 = true ] && touch started && sleep 60\n"
@@ -182,7 +182,7 @@ Test(bench, an_interrupted_run_leaves_earlier_results_and_no_litter)
 	kill(run.pid, SIGTERM);
 	finish_program(&run);
 	assert_outcome(run, 128 + SIGTERM, "1 measurement made");
-	cr_assert_str_eq(read_file(earlier, NULL), "earlier");
+	cr_assert_str_eq(read_file(earlier, NULL), "{\"format\": \"linesman-bench\"}");
 	cr_assert_eq(rmdir(scratch_path("temporary files")), 0);
 }
 

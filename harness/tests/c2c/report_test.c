@@ -237,7 +237,7 @@ Test(c2c_report, bad_input_is_refused_with_the_remedy)
 		{ "--symfs", "absent", "--symfs" },
 		{ "-k", "absent", "--vmlinux" },
 		{ "--html", "absent/page.html", "absent/page.html" },
-		{ "--html", "./perf.data", "is the recording being read" },
+		{ "--html", "./perf.data", "will not replace" },
 		{ "-i", "empty.data", "linesman c2c record" },
 	};
 

@@ -77,11 +77,11 @@ Test(check_output, an_earlier_run_s_files_go_and_nobody_else_s)
 {
 	scratch_file("out/notes.txt", "mine");
 	CHECK("- {name: old, expect: 1 == 1}");
-	scratch_file("out/junit.xml.123.tmp", "");
+	scratch_file("out/junit.xml.partial-123abc", "");
 	CHECK("- {name: new, expect: 1 == 1}");
 	cr_assert(exists("out/readings/s/new") && exists("out/notes.txt"));
 	cr_assert(!exists("out/readings/s/old") && !exists("out/previous-run") &&
-		  !exists("out/junit.xml.123.tmp"));
+		  !exists("out/junit.xml.partial-123abc"));
 
 	scratch_file("theirs/readings/precious", "");
 	assert_exit(LINESMAN("check", "s.yaml", "--out", "theirs"), 2);

@@ -3,7 +3,7 @@
 #include "check/results/entry.h"
 #include "check/results/results.h"
 #include "check/run/folder.h"
-#include "output/atomic_file.h"
+#include "output/file.h"
 #include "support/run.h"
 #include "support/scratch.h"
 

@@ -56,16 +56,21 @@ static const char *const recorders[] = {
 	"linesman stat -e PAGETOUCH -o out",
 };
 
+static const char *earlier_output(size_t recorder)
+{
+	return strstr(recorders[recorder], "record") ? "PERFILE2"
+						     : "{\"format\": \"linesman-stat\"}";
+}
+
 Test(hardship, denied_perf_events_are_named_and_an_earlier_file_is_kept)
 {
-	const char *earlier = scratch_file("out", "earlier");
-
 	for (size_t i = 0; i < ARRAY_SIZE(recorders); i++) {
+		const char *earlier = scratch_file("out", earlier_output(i));
 		struct run run = script(text_of("deny_perf_events %s -- true", recorders[i]));
 
 		assert_status(run, EXIT_NOT_MEASURED);
 		assert_contains(run.err, "seccomp");
-		cr_assert_str_eq(read_file(earlier, NULL), "earlier", "%s", recorders[i]);
+		cr_assert_str_eq(read_file(earlier, NULL), earlier_output(i), "%s", recorders[i]);
 	}
 }
 
@@ -81,15 +86,14 @@ Test(hardship, with_perf_events_denied_checks_skip_and_the_run_is_not_green)
 
 Test(hardship, a_command_that_does_not_exist_is_named_and_an_earlier_file_is_kept)
 {
-	const char *earlier = scratch_file("out", "earlier");
-
 	need_perf_events(script);
 	for (size_t i = 0; i < ARRAY_SIZE(recorders); i++) {
+		const char *earlier = scratch_file("out", earlier_output(i));
 		struct run run = script(text_of("%s -- no-such-program", recorders[i]));
 
 		assert_status(run, 127);
 		assert_contains(run.err, "no-such-program");
-		cr_assert_str_eq(read_file(earlier, NULL), "earlier", "%s", recorders[i]);
+		cr_assert_str_eq(read_file(earlier, NULL), earlier_output(i), "%s", recorders[i]);
 	}
 }
 
@@ -110,8 +114,8 @@ Test(hardship, too_few_open_files_is_an_error_that_says_so)
 	need_perf_events(script);
 	for (size_t i = 0; i < ARRAY_SIZE(recorders); i++) {
 		for (int limit = 6; limit < 16; limit += 3) {
-			struct run run =
-				script(text_of("ulimit -n %d; %s -- true", limit, recorders[i]));
+			struct run run = script(text_of("rm -f out; ulimit -n %d; %s -- true",
+							limit, recorders[i]));
 
 			cr_assert(run.status == 0 || strstr(run.err, "open file") ||
 					  strstr(run.err, "open-file"),
@@ -182,7 +186,7 @@ Test(hardship, a_killed_recorder_leaves_the_earlier_recording_and_a_readable_par
 	struct run run;
 
 	need_perf_events(script);
-	scratch_file("perf.data", "earlier");
+	scratch_file("perf.data", "PERFILE2");
 	run = script(
 		"linesman c2c record --source timer -F 10000 -- timeout 20 sh -c 'echo $$ >pid;"
 		"  while :; do :; done' & recorder=$!;"
@@ -193,7 +197,7 @@ Test(hardship, a_killed_recorder_leaves_the_earlier_recording_and_a_readable_par
 	assert_status(run, EXIT_FINE);
 	assert_contains(run.err, "warning");
 	cr_assert_gt(json_integer_value(json_at(parse_json(run.out), "records/SAMPLE")), 0);
-	cr_assert_str_eq(read_file(scratch_path("perf.data"), NULL), "earlier");
+	cr_assert_str_eq(read_file(scratch_path("perf.data"), NULL), "PERFILE2");
 }
 
 Test(hardship, two_recorders_at_once_leave_one_whole_recording)

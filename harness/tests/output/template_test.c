@@ -83,11 +83,11 @@ Test(template, a_malformed_template_is_refused_with_its_line)
 
 Test(template, a_failed_page_leaves_the_earlier_one)
 {
-	char *path = scratch_file("report.html", "earlier");
+	char *path = scratch_path("report.html");
+	json_t *view = parse_json("{\"title\": \"check\"}");
 
+	cr_assert_eq(template_write(path, "page-start.html", view, NULL), 0);
 	cr_assert_neq(template_write(path, "absent.html", NULL, NULL), 0);
-	cr_assert_str_eq(read_file(path, NULL), "earlier");
-	cr_assert_eq(template_write(path, "page-start.html", NULL, NULL), 0);
 	assert_contains(read_file(path, NULL), "prefers-color-scheme: dark");
 }
 

@@ -41,7 +41,7 @@ static void assert_only_the_earlier_file_is_there(void)
 {
 	glob_t found;
 
-	cr_assert_str_eq(read_file(scratch_path("perf.data"), NULL), "earlier");
+	cr_assert_str_eq(read_file(scratch_path("perf.data"), NULL), "PERFILE2");
 	cr_assert(glob(scratch_path("perf.data*"), 0, NULL, &found) == 0 && found.gl_pathc == 1);
 	globfree(&found);
 }
@@ -72,7 +72,7 @@ Test(c2c_record, a_run_that_fails_leaves_the_earlier_file)
 	struct run run;
 
 	need_sampling();
-	scratch_file("perf.data", "earlier");
+	scratch_file("perf.data", "PERFILE2");
 	run = RECORD("--", "no-such-command");
 	assert_status(run, 127);
 	assert_contains(run.err, "no-such-command: command not found");

@@ -268,12 +268,12 @@ Test(stat, an_interrupt_ends_attached_counting_and_spares_the_process)
 	cr_assert_eq(kill(spinner, 0), 0);
 }
 
-Test(stat, a_failed_run_leaves_earlier_files_alone)
+Test(stat, a_foreign_file_is_only_ever_appended_to)
 {
 	char *path = scratch_file("earlier", "precious\n");
 
-	cr_assert_eq(LINESMAN("stat", "-o", path, "./missing").status, 127);
-	cr_assert_eq(LINESMAN("stat", "record", "-o", path, "./missing").status, 127);
+	cr_assert_eq(LINESMAN("stat", "-o", path, "./missing").status, 2);
+	cr_assert_eq(LINESMAN("stat", "record", "-o", path, "./missing").status, 2);
 	cr_assert_str_eq(read_file(path, NULL), "precious\n");
 	LINESMAN("stat", "-o", path, "--append", "-x;", "-e", "faults/name='=a;b'/", "true");
 	assert_contains(read_file(path, NULL), "precious\n");
@@ -317,7 +317,7 @@ Test(stat, a_report_never_replaces_its_recording)
 	assert_status(LINESMAN("stat", "record", "-e", "faults", "true"), 0);
 	run = LINESMAN("stat", "report", "-o", "perf.data");
 	assert_status(run, 2);
-	assert_contains(run.err, "is the recording being read");
+	assert_contains(run.err, "will not replace");
 	assert_contains(LINESMAN("stat", "report").out, "faults");
 }
 

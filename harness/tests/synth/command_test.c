@@ -58,7 +58,7 @@ Test(synth_command, bad_usage_leaves_an_earlier_file_alone)
 		{ "--kernel", "--no-kernel", "do not go together" },
 		{ "--time=1", "--all", "leave out -o" },
 	};
-	const char *path = scratch_file("earlier.data", "earlier");
+	const char *path = scratch_file("earlier.data", "PERFILE2");
 
 	for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
 		struct run run = LINESMAN("synth", "-o", path, cases[i][0], cases[i][1]);
@@ -66,6 +66,6 @@ Test(synth_command, bad_usage_leaves_an_earlier_file_alone)
 		assert_status(run, 2);
 		assert_contains(run.err, cases[i][2]);
 	}
-	cr_assert_str_eq(read_file(path, NULL), "earlier");
+	cr_assert_str_eq(read_file(path, NULL), "PERFILE2");
 	assert_contains(LINESMAN("synth").err, "give -o FILE");
 }

@@ -70,7 +70,7 @@ Test(trace, a_saved_recording_is_read_by_us_and_by_perf)
 
 Test(trace, a_mistake_runs_nothing_and_leaves_earlier_output_alone)
 {
-	char *earlier = scratch_file("out.txt", "earlier");
+	char *earlier = scratch_file("out.txt", "1.000000000 a 1/1 b:c");
 	struct run field, event, filter;
 
 	need_tracepoints();
@@ -83,7 +83,7 @@ Test(trace, a_mistake_runs_nothing_and_leaves_earlier_output_alone)
 	assert_contains(field.err, "fd, offset, whence");
 	assert_contains(event.err, "not a tracepoint");
 	cr_assert(access(scratch_path("ran"), F_OK) != 0 &&
-		  !strcmp(read_file(earlier, NULL), "earlier"));
+		  !strcmp(read_file(earlier, NULL), "1.000000000 a 1/1 b:c"));
 }
 
 Test(trace, a_refusal_exits_3_and_a_missing_command_127)
@@ -145,7 +145,7 @@ Test(trace, the_output_never_replaces_the_recording)
 	assert_status(RUN("cp", path, "saved.data"), 0);
 	run = LINESMAN("trace", "-i", "saved.data", "-o", "./saved.data");
 	assert_status(run, 2);
-	assert_contains(run.err, "is the recording being read");
+	assert_contains(run.err, "will not replace");
 	assert_status(RUN("cmp", path, "saved.data"), 0);
 }
 
