@@ -1,9 +1,10 @@
 /* Probe `c2c`: records a command's memory accesses, and finds the lines that it fights over. */
+#include "base/command_line.h"
 #include "base/memory.h"
 #include "probe/c2c_objects.h"
 #include "probe/driver.h"
-#include "recorder/c2c_recording.h"
-#include "recorder/doubt.h"
+
+#include <linesman/c2c_recorder.h>
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -14,23 +15,22 @@
 #define RECORDING "perf.data"
 #define NOTED_LINES 5
 #define NOTED_OFFSETS 4
-/* With more of the contention than this unexplained, finding no false sharing says little. */
-#define MOST_UNKNOWN_SHARE 0.5
 
 DEFINE_AUTO(lm_c2c);
 
 struct session {
 	struct lm_context *context;
-	struct c2c_recording_options options;
-	struct c2c_recording *recording;
+	struct lm_c2c_recorder_options options;
+	struct lm_c2c_recorder *recording;
 };
 
 static int open_recording(void *user, struct lm_target *target, struct lm_error *err)
 {
 	struct session *session = user;
 
-	return c2c_recording_open(session->context, target, &session->options, &session->recording,
-				  NULL, err);
+	return lm_c2c_recorder_new(session->context, target, &session->options, &session->recording,
+				   err)
+		       ?: lm_c2c_recorder_start(session->recording, err);
 }
 
 static int begin_region(void *user, struct lm_target *target, struct lm_error *err)
@@ -38,7 +38,8 @@ static int begin_region(void *user, struct lm_target *target, struct lm_error *e
 	struct session *session = user;
 
 	(void)target;
-	return session->options.start_disabled ? c2c_recording_enable(session->recording, err) : 0;
+	return session->options.start_disabled ? lm_c2c_recorder_enable(session->recording, err)
+					       : 0;
 }
 
 static int end_region(void *user, struct lm_target *target, struct lm_error *err)
@@ -46,40 +47,46 @@ static int end_region(void *user, struct lm_target *target, struct lm_error *err
 	struct session *session = user;
 
 	(void)target;
-	return session->options.start_disabled ? c2c_recording_disable(session->recording, err) : 0;
+	return session->options.start_disabled ? lm_c2c_recorder_disable(session->recording, err)
+					       : 0;
 }
 
 static int drain(void *user, struct lm_error *err)
 {
-	return c2c_recording_drain(((struct session *)user)->recording, err);
+	return lm_c2c_recorder_drain(((struct session *)user)->recording, err);
 }
 
 static int recording_fd(void *user)
 {
-	return c2c_recording_fd(((struct session *)user)->recording);
+	return lm_c2c_recorder_fd(((struct session *)user)->recording);
 }
 
 static int finish_recording(void *user, struct lm_target *target, struct lm_error *err)
 {
 	(void)target;
-	return c2c_recording_finish(((struct session *)user)->recording, err);
+	return lm_c2c_recorder_finish(((struct session *)user)->recording, err);
 }
 
-static enum c2c_source choose_source(const struct measurement *measurement)
+static enum lm_c2c_record_with choose_source(const struct measurement *measurement)
 {
 	const char *source = with_text(measurement->with, "source", "auto");
 
 	if (strcmp(source, "auto") != 0)
-		return strcmp(source, "timer") == 0 ? C2C_SOURCE_TIMER : C2C_SOURCE_HARDWARE;
+		return strcmp(source, "timer") == 0 ? LM_C2C_WITH_TIMER : LM_C2C_WITH_HARDWARE;
 	if (measurement->evidence == EVIDENCE_HARDWARE)
-		return C2C_SOURCE_HARDWARE;
-	return measurement->evidence == EVIDENCE_INFERRED ? C2C_SOURCE_TIMER : C2C_SOURCE_AUTO;
+		return LM_C2C_WITH_HARDWARE;
+	return measurement->evidence == EVIDENCE_INFERRED ? LM_C2C_WITH_TIMER : LM_C2C_WITH_BEST;
 }
 
 static int measure(struct measurement *measurement, struct lm_error *err)
 {
 	const json_t *with = measurement->with;
 	AUTOFREE char *path = xasprintf("%s/" RECORDING, measurement->folder);
+	LM_OPTIONS(lm_memory_options, memory,
+		   .frequency = (uint64_t)with_number(with, "frequency", 0),
+		   .load_latency = (unsigned int)with_number(with, "load-latency", 0),
+		   .user_only = !with_flag(with, "kernel", false),
+		   .physical_addresses = with_flag(with, "physical-addresses", false));
 	struct session session = { .context = measurement->context };
 	const struct driver_hooks hooks = {
 		.launched = open_recording,
@@ -92,19 +99,18 @@ static int measure(struct measurement *measurement, struct lm_error *err)
 	};
 	int ret;
 
-	session.options = (struct c2c_recording_options){
+	session.options = (struct lm_c2c_recorder_options){
+		.size = sizeof(session.options),
 		.path = path,
 		.source = choose_source(measurement),
-		.memory.frequency = (uint64_t)with_number(with, "frequency", 0),
-		.memory.load_latency = (unsigned int)with_number(with, "load-latency", 0),
-		.memory.user_only = !with_flag(with, "kernel", false),
-		.memory.physical_addresses = with_flag(with, "physical-addresses", false),
+		.memory = &memory,
+		.command_line = command_line(),
 		.no_watchpoints = !with_flag(with, "watchpoints", true),
 		.start_disabled = measurement->bundled || measurement->server,
 	};
 	json_object_set_new(measurement->readings, "bundled", json_boolean(measurement->bundled));
 	ret = drive_command(measurement, &hooks, err);
-	c2c_recording_free(session.recording);
+	lm_c2c_recorder_free(session.recording);
 	return ret;
 }
 
@@ -181,7 +187,7 @@ static enum kind kind_of(const json_t *with, const struct lm_c2c_line *line)
 {
 	if (is_allowed(with, line))
 		return KIND_ALLOWED;
-	if (line->sharing == LM_C2C_FALSE_SHARING || line->sharing == LM_C2C_MIXED_SHARING)
+	if (lm_c2c_shares_falsely(line))
 		return KIND_FALSE;
 	return line->sharing == LM_C2C_TRUE_SHARING ? KIND_TRUE : KIND_UNKNOWN;
 }
@@ -232,52 +238,57 @@ static void report_totals(struct evaluation *evaluation, const struct lm_c2c_tot
 	evaluation_metric(evaluation, (double)lm_c2c_count(totals->stats, LM_C2C_NOPARSE) / samples,
 			  "unparsed_share");
 	if (!totals->blind_reason)
-		evaluation_metric(evaluation, (double)count_transfers(totals->stats), "transfers");
+		evaluation_metric(evaluation, (double)lm_c2c_transfers(totals->stats), "transfers");
 }
 
 /* Why finding little or no false sharing proves nothing, with the remedy; or NULL. */
-static char *word_doubt(const struct lm_c2c_totals *totals, double unknown_share)
+static char *word_doubt(const struct lm_c2c *c2c, double unknown_share)
 {
-	switch (find_doubt(totals)) {
-	case DOUBT_MOSTLY_LOST:
+	const struct lm_c2c_verdict *verdict = lm_c2c_verdict(c2c);
+	const struct lm_c2c_totals *totals = lm_c2c_totals(c2c);
+
+	switch (verdict->doubt) {
+	case LM_C2C_DOUBT_MOSTLY_LOST:
 		return xasprintf("the kernel lost %" PRIu64 " samples, which is most of them; "
 				 "lower `frequency`",
 				 totals->lost);
-	case DOUBT_TOO_SHORT:
+	case LM_C2C_DOUBT_TOO_SHORT:
 		return xasprintf("the program ran too briefly to judge (%" PRIu64 " samples); "
 				 "run it for longer or raise `frequency`",
 				 totals->ticks ?: totals->samples);
-	case DOUBT_TOOK_TURNS:
+	case LM_C2C_DOUBT_TOOK_TURNS:
 		return xstrdup("the threads took turns on a CPU and hardly ever ran at once, so "
 			       "nothing could contend; other work had the CPUs, or the program is "
 			       "confined to one");
-	case DOUBT_UNSEEN_CODE:
+	case LM_C2C_DOUBT_UNSEEN_CODE:
 		return xasprintf("%.0f%% of the CPU time went to code whose accesses cannot be "
 				 "worked out, such as a JIT compiler's",
-				 unseen_share(totals) * 100);
-	case DOUBT_UNCOUNTED:
+				 verdict->unseen_share * 100);
+	case LM_C2C_DOUBT_UNCOUNTED:
 		return xasprintf("%" PRIu64 " loads from another core's cache are of a kind that "
 				 "does not get a line listed; use `source: timer`",
-				 uncounted_transfers(totals));
-	case DOUBT_BLIND: /* a skip */
-	case DOUBT_TRUNCATED: /* an error */
-	case DOUBT_NONE:
-		break;
+				 verdict->uncounted_transfers);
+	case LM_C2C_DOUBT_UNKNOWN_KIND:
+		/* @unknown_share leaves out the lines that are allowed. */
+		if (unknown_share <= LM_C2C_MOSTLY)
+			return NULL;
+		return xasprintf(
+			"%.0f%% of the contention is on lines whose sharing could not be told; %s",
+			unknown_share * 100,
+			totals->evidence == LM_C2C_INFERRED
+				? "run the program for longer or raise `frequency`"
+				: "is the program's binary still there?");
+	default:
+		return verdict->reason ? xstrdup(verdict->reason) : NULL;
 	}
-	if (unknown_share <= MOST_UNKNOWN_SHARE)
-		return NULL;
-	return xasprintf("%.0f%% of the contention is on lines whose sharing could not be told; %s",
-			 unknown_share * 100,
-			 totals->evidence == LM_C2C_INFERRED
-				 ? "run the program for longer or raise `frequency`"
-				 : "is the program's binary still there?");
 }
 
 /* A user's program has no ground truth to say that it ran as meant, so a pass must be earned. */
-static void doubt_a_pass(struct evaluation *evaluation, const struct lm_c2c_totals *totals,
+static void doubt_a_pass(struct evaluation *evaluation, const struct lm_c2c *c2c,
 			 double unknown_share)
 {
-	AUTOFREE char *doubt = word_doubt(totals, unknown_share);
+	const struct lm_c2c_totals *totals = lm_c2c_totals(c2c);
+	AUTOFREE char *doubt = word_doubt(c2c, unknown_share);
 
 	if (totals->blind_reason)
 		evaluation_skip(evaluation, "%s; use `source: timer`", totals->blind_reason);
@@ -315,7 +326,7 @@ static int evaluate(struct evaluation *evaluation, struct lm_error *err)
 	report_lines(evaluation, c2c, tallies);
 	report_objects(evaluation, c2c);
 	if (!json_is_true(json_object_get(evaluation->readings, "bundled")))
-		doubt_a_pass(evaluation, totals, tallies[KIND_UNKNOWN].share);
+		doubt_a_pass(evaluation, c2c, tallies[KIND_UNKNOWN].share);
 	else if (with_flag(evaluation->with, "physical-addresses", false))
 		need_memory_blocks(evaluation, totals->topology);
 	return 0;

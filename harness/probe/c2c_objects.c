@@ -1,7 +1,6 @@
 #include "probe/c2c_objects.h"
 
 #include "base/memory.h"
-#include "recorder/doubt.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -205,7 +204,7 @@ static void report_hardware(struct evaluation *evaluation, const struct sighting
 	set(evaluation, sighting, "remote_transfers", sighting->remote_transfers);
 	set(evaluation, sighting, "transfer_rate", transfers / sighting->reads);
 	set(evaluation, sighting, "transfer_share",
-	    transfers / (double)count_transfers(totals->stats));
+	    transfers / (double)lm_c2c_transfers(totals->stats));
 	set(evaluation, sighting, "transfer_latency", sighting->transfer_cycles / transfers);
 }
 

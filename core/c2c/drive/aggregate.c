@@ -124,6 +124,11 @@ const struct lm_c2c_totals *lm_c2c_totals(const struct lm_c2c *c2c)
 	return &c2c->totals;
 }
 
+const struct lm_c2c_verdict *lm_c2c_verdict(const struct lm_c2c *c2c)
+{
+	return &c2c->verdict;
+}
+
 const struct lm_c2c_line *lm_c2c_line(const struct lm_c2c *c2c, size_t rank)
 {
 	return rank < c2c->listed_count ? c2c->listed[rank] : NULL;
@@ -211,7 +216,6 @@ int lm_c2c_read_file(const struct lm_context *context, const char *path,
 			       "%s has no memory samples: record some with "
 			       "`linesman c2c record -- COMMAND`",
 			       path);
-	made->totals.truncated = lm_reader_summary(made->reader)->truncated;
 	*c2c = TAKE(made);
 	return 0;
 }

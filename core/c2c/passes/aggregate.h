@@ -81,6 +81,7 @@ struct lm_c2c {
 	struct lm_overlap overlap;
 
 	/* What is published. */
+	struct lm_c2c_verdict verdict;
 	struct lm_c2c_line **listed;
 	size_t listed_count;
 	struct lm_c2c_line **kept;

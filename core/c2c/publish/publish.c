@@ -2,6 +2,7 @@
 #include "c2c/publish/publish.h"
 
 #include "c2c/publish/publish_access.h"
+#include "c2c/publish/verdict.h"
 
 #include <linesman/sample.h>
 
@@ -262,5 +263,10 @@ int lm_c2c_publish(struct lm_c2c *c2c)
 	}
 	totals->took_turns = lm_overlap_took_turns(&c2c->overlap);
 	totals->too_short = evidence < ENOUGH_SAMPLES;
-	return publish_events(c2c) ?: publish_lines(c2c);
+	totals->truncated = c2c->reader && lm_reader_summary(c2c->reader)->truncated;
+	if (publish_events(c2c) || publish_lines(c2c))
+		return -ENOMEM;
+	lm_c2c_reach_verdict(totals, c2c->options.totals_only ? NULL : c2c->listed,
+			     c2c->listed_count, &c2c->verdict);
+	return 0;
 }

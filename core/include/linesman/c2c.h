@@ -107,6 +107,8 @@ struct lm_c2c_stats;
 /* How often the set raised @counter; how many of its loads came from @source. */
 LM_API uint64_t lm_c2c_count(const struct lm_c2c_stats *stats, enum lm_c2c_counter counter);
 LM_API uint64_t lm_c2c_loads_from(const struct lm_c2c_stats *stats, enum lm_c2c_source source);
+/* How many of its loads another core's cache served: the HITM and peer sources. */
+LM_API uint64_t lm_c2c_transfers(const struct lm_c2c_stats *stats);
 /* Mean load latencies in cycles; NAN when there was no such load. */
 LM_API double lm_c2c_mean_latency(const struct lm_c2c_stats *stats, enum lm_c2c_latency latency);
 LM_API double lm_c2c_mean_latency_from(const struct lm_c2c_stats *stats, enum lm_c2c_source source);
@@ -204,6 +206,8 @@ struct lm_c2c_totals {
 
 	/* The threads shared a CPU and hardly ever ran at once, so that none could contend. */
 	bool took_turns;
+	/* The kernel took the events off a process that started a privileged program. */
+	bool detached;
 };
 
 /* One thread's part in an access. */
@@ -314,6 +318,51 @@ struct lm_c2c_line {
 	size_t window_count;
 };
 
+/* Whether moving the line's fields apart would help: its sharing is false or mixed. */
+static inline bool lm_c2c_shares_falsely(const struct lm_c2c_line *line)
+{
+	return line->sharing == LM_C2C_FALSE_SHARING || line->sharing == LM_C2C_MIXED_SHARING;
+}
+
+enum lm_c2c_outcome {
+	LM_C2C_INCONCLUSIVE, /* nothing was found, and that proves nothing */
+	LM_C2C_CLEAN,
+	LM_C2C_CONTENDED, /* by false sharing or any other kind */
+};
+
+/* "inconclusive", "clean" or "contended". */
+LM_API const char *lm_c2c_outcome_name(enum lm_c2c_outcome outcome);
+
+/* The share past which what was not seen outweighs what was. */
+#define LM_C2C_MOSTLY 0.5
+
+/* Why a recording cannot rule out false sharing beyond what it found. Releases may add more. */
+enum lm_c2c_doubt {
+	LM_C2C_NO_DOUBT,
+	LM_C2C_DOUBT_DETACHED,
+	LM_C2C_DOUBT_BLIND, /* see lm_c2c_totals.blind_reason */
+	LM_C2C_DOUBT_TRUNCATED,
+	LM_C2C_DOUBT_MOSTLY_LOST, /* the kernel dropped more than it delivered */
+	LM_C2C_DOUBT_TOO_SHORT,
+	LM_C2C_DOUBT_TOOK_TURNS,
+	LM_C2C_DOUBT_UNSEEN_CODE, /* see @unseen_share */
+	LM_C2C_DOUBT_UNCOUNTED, /* see @uncounted_transfers */
+	LM_C2C_DOUBT_UNKNOWN_KIND, /* see @unknown_share */
+};
+
+/* A program is free of false sharing when it has no @false_sharing_lines and there is no @doubt. */
+struct lm_c2c_verdict {
+	enum lm_c2c_outcome outcome;
+	enum lm_c2c_doubt doubt; /* the gravest that applies, whatever the outcome */
+	const char *reason; /* the doubt in words; NULL without one */
+	size_t contended_lines; /* of those that are listed, so 0 with `totals_only` */
+	size_t false_sharing_lines; /* likewise */
+	double unknown_share; /* of the contention: on lines whose kind could not be told */
+	double unseen_share; /* of the CPU time: in undecoded or generated code */
+	/* Those that perf's counters drop, on lines that they therefore do not take for shared. */
+	uint64_t uncounted_transfers;
+};
+
 /* An aggregate of memory samples. */
 struct lm_c2c;
 
@@ -337,6 +386,7 @@ LM_API void lm_c2c_free(struct lm_c2c *c2c);
 
 /* What holds for the whole recording. */
 LM_API const struct lm_c2c_totals *lm_c2c_totals(const struct lm_c2c *c2c);
+LM_API const struct lm_c2c_verdict *lm_c2c_verdict(const struct lm_c2c *c2c);
 
 /*
  * The listed lines, costliest first; NULL past the last. Hardware evidence lists those with at

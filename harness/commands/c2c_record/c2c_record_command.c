@@ -1,10 +1,12 @@
 /* `linesman c2c record`: its options, and what it says before and after. */
+#include "base/command_line.h"
 #include "base/escape.h"
 #include "base/memory.h"
 #include "cli/command.h"
 #include "output/quantity.h"
-#include "recorder/c2c_recording.h"
 #include "recorder/foreground.h"
+
+#include <linesman/c2c_recorder.h>
 
 #include <string.h>
 
@@ -13,7 +15,7 @@
 struct settings {
 	const char *output;
 	const char *unwinding;
-	enum c2c_source source;
+	enum lm_c2c_record_with source;
 	struct foreground_request target;
 	struct word_list events;
 	long load_latency;
@@ -40,7 +42,7 @@ static const struct lm_memory_event known_events[] = {
 	{ "spe-ldst", .loads = true, .stores = true },
 };
 
-DEFINE_AUTO(c2c_recording);
+DEFINE_AUTO(lm_c2c_recorder);
 DEFINE_AUTO(lm_memory_source);
 
 static int list_events(const struct lm_context *context)
@@ -96,7 +98,7 @@ static int choose_events(const struct word_list *events, struct lm_memory_option
 static bool wants_physical_addresses(const struct lm_context *context,
 				     const struct settings *settings)
 {
-	if (settings->physical || settings->no_physical || settings->source == C2C_SOURCE_TIMER)
+	if (settings->physical || settings->no_physical || settings->source == LM_C2C_WITH_TIMER)
 		return settings->physical;
 	return lm_memory_physical_permitted(context);
 }
@@ -140,7 +142,8 @@ static void print_sampled_events(const struct lm_recording *sampled)
 			      event->attr->exclude_user ? ", no user space" : "");
 }
 
-static void introduce(const struct settings *settings, const struct c2c_recording_summary *summary)
+static void introduce(const struct settings *settings,
+		      const struct lm_c2c_recorder_summary *summary)
 {
 	const struct {
 		bool given;
@@ -157,7 +160,7 @@ static void introduce(const struct settings *settings, const struct c2c_recordin
 			      summary->fallback_reason);
 	if (summary->blind_spot)
 		print_warning("%s; --source timer finds contended lines here", summary->blind_spot);
-	for (size_t i = 0; summary->source == C2C_SOURCE_TIMER && i < ARRAY_SIZE(for_hardware); i++)
+	for (size_t i = 0; summary->inferred && i < ARRAY_SIZE(for_hardware); i++)
 		if (for_hardware[i].given)
 			print_warning("%s is for hardware sources, and has no effect on the timer",
 				      for_hardware[i].name);
@@ -170,9 +173,9 @@ static struct quantity count_of(uint64_t count)
 	return format_quantity((double)count, "number");
 }
 
-static void warn_of_losses(const struct c2c_recording_summary *summary)
+static void warn_of_losses(const struct lm_c2c_recorder_summary *summary)
 {
-	const struct lm_sampler_totals *totals = &summary->totals;
+	const struct lm_sampler_totals *totals = summary->totals;
 
 	if (totals->lost_records)
 		print_warning("%s records were lost, because ring buffers of %s filled up; sample "
@@ -189,36 +192,36 @@ static void warn_of_losses(const struct c2c_recording_summary *summary)
 		print_warning("the kernel paused sampling %s times for being too frequent; sample "
 			      "less often (-F, -c)",
 			      count_of(totals->throttles).text);
-	if (summary->inferred.watchpoint_error)
+	if (summary->inferred && summary->inferred->watchpoint_error)
 		print_warning(
 			"no watchpoints (%s), so threads that seldom touch a line may be missed",
-			strerror(-summary->inferred.watchpoint_error));
+			strerror(-summary->inferred->watchpoint_error));
 }
 
-static char *describe_contents(const struct c2c_recording_summary *summary)
+static char *describe_contents(const struct lm_c2c_recorder_summary *summary)
 {
-	const struct lm_infer_totals *inferred = &summary->inferred;
-	uint64_t samples = summary->totals.samples;
+	const struct lm_infer_totals *inferred = summary->inferred;
+	uint64_t samples = summary->totals->samples;
 
-	if (summary->source == C2C_SOURCE_TIMER)
+	if (summary->inferred)
 		return xasprintf("%s timer sample%s, %s inferred access%s and %s watchpoint hit%s",
 				 count_of(inferred->ticks).text, plural(inferred->ticks),
 				 count_of(inferred->accesses).text,
 				 inferred->accesses == 1 ? "" : "es",
 				 count_of(inferred->watchpoint_hits).text,
 				 plural(inferred->watchpoint_hits));
-	if (summary->totals.aux_bytes)
+	if (summary->totals->aux_bytes)
 		return xasprintf("%s of packets from %s",
-				 format_quantity((double)summary->totals.aux_bytes, "bytes").text,
+				 format_quantity((double)summary->totals->aux_bytes, "bytes").text,
 				 summary->source_name);
 	return xasprintf("%s sample%s from %s", count_of(samples).text, plural(samples),
 			 summary->source_name);
 }
 
-static void sum_up(const struct settings *settings, const struct c2c_recording_summary *summary,
+static void sum_up(const struct settings *settings, const struct lm_c2c_recorder_summary *summary,
 		   double seconds)
 {
-	const struct lm_sampler_totals *totals = &summary->totals;
+	const struct lm_sampler_totals *totals = summary->totals;
 	AUTOFREE char *contents = describe_contents(summary);
 	bool whole = !totals->lost_records && !totals->lost_samples && !totals->aux_gaps;
 
@@ -233,29 +236,32 @@ static void sum_up(const struct settings *settings, const struct c2c_recording_s
 }
 
 static int record(const struct lm_context *context, const struct settings *settings,
-		  const struct c2c_recording_options *options, struct foreground *foreground)
+		  const struct lm_c2c_recorder_options *options, struct foreground *foreground)
 {
-	AUTO(c2c_recording) *recording = NULL;
+	AUTO(lm_c2c_recorder) *recorder = NULL;
 	struct lm_error err;
-	bool bad_input;
 	int status;
 
-	if (c2c_recording_open(context, foreground->target, options, &recording, &bad_input, &err))
-		return FAIL(bad_input ? EXIT_BAD_INPUT : EXIT_NOT_MEASURED, "%s", err.message);
-	introduce(settings, c2c_recording_summary(recording));
+	if (lm_c2c_recorder_new(context, foreground->target, options, &recorder, &err))
+		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
+	if (lm_c2c_recorder_start(recorder, &err))
+		return FAIL(lm_c2c_recorder_summary(recorder)->bad_options ? EXIT_BAD_INPUT
+									   : EXIT_NOT_MEASURED,
+			    "%s", err.message);
+	introduce(settings, lm_c2c_recorder_summary(recorder));
 	if (!settings->quiet && !lm_target_command_pid(foreground->target) && !foreground->seconds)
 		print_message("recording; Ctrl-C ends it");
 	status = foreground_start(foreground);
 	if (status)
 		return status;
-	while (foreground_wait(foreground, c2c_recording_fd(recording),
-			       c2c_recording_timeout_ms(recording)))
-		if (c2c_recording_drain(recording, &err))
+	while (foreground_wait(foreground, lm_c2c_recorder_fd(recorder),
+			       lm_c2c_recorder_timeout_ms(recorder)))
+		if (lm_c2c_recorder_drain(recorder, &err))
 			return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
-	if (c2c_recording_finish(recording, &err))
+	if (lm_c2c_recorder_finish(recorder, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
 	status = foreground_conclude(foreground);
-	sum_up(settings, c2c_recording_summary(recording), foreground->elapsed);
+	sum_up(settings, lm_c2c_recorder_summary(recorder), foreground->elapsed);
 	return status;
 }
 
@@ -263,18 +269,14 @@ static int run(struct lm_context *context, const void *given, const struct word_
 {
 	const struct settings *settings = given;
 	struct foreground_request request = settings->target;
-	struct c2c_recording_options options = {
-		.path = settings->output,
-		.source = settings->source,
-		.memory = { .load_latency = (unsigned int)settings->load_latency,
-			    .frequency = (uint64_t)settings->frequency,
-			    .period = (uint64_t)settings->period,
-			    .user_only = settings->user_only,
-			    .kernel_only = settings->kernel_only,
-			    .call_chains = settings->call_chains || settings->unwinding },
-		.no_watchpoints = settings->no_watchpoints,
-		.ring_size = (size_t)(settings->ring_pages * sysconf(_SC_PAGESIZE)),
-	};
+	LM_OPTIONS(lm_memory_options, memory, .load_latency = (unsigned int)settings->load_latency,
+		   .frequency = (uint64_t)settings->frequency, .period = (uint64_t)settings->period,
+		   .user_only = settings->user_only, .kernel_only = settings->kernel_only,
+		   .call_chains = settings->call_chains || settings->unwinding);
+	LM_OPTIONS(lm_c2c_recorder_options, options, .path = settings->output,
+		   .source = settings->source, .memory = &memory, .command_line = command_line(),
+		   .no_watchpoints = settings->no_watchpoints,
+		   .ring_size = (size_t)(settings->ring_pages * sysconf(_SC_PAGESIZE)));
 	FOREGROUND(foreground);
 	int status;
 
@@ -283,11 +285,10 @@ static int run(struct lm_context *context, const void *given, const struct word_
 			return list_events(context);
 	request.command = operands->words;
 	request.stdout_is_ours = strcmp(settings->output, "-") == 0;
-	status = choose_events(&settings->events, &options.memory)
-			 ?: check_settings(settings, operands);
+	status = choose_events(&settings->events, &memory) ?: check_settings(settings, operands);
 	if (status)
 		return status;
-	options.memory.physical_addresses = wants_physical_addresses(context, settings);
+	memory.physical_addresses = wants_physical_addresses(context, settings);
 	return foreground_open(&foreground, context, &request)
 		       ?: record(context, settings, &options, &foreground);
 }

@@ -90,11 +90,11 @@ static json_t *line_view(const struct report *report, size_t index)
 	return view;
 }
 
-static const char *tone_of(const struct report_verdict *verdict)
+static const char *tone_of(const struct lm_c2c_verdict *verdict)
 {
-	if (verdict->contention == CONTENTION_NONE)
+	if (verdict->outcome == LM_C2C_CLEAN)
 		return "pass";
-	return verdict->false_sharing ? "fail" : "inconclusive";
+	return verdict->false_sharing_lines ? "fail" : "inconclusive";
 }
 
 static void add_verdict(json_t *view, const struct report *report)
@@ -105,7 +105,7 @@ static void add_verdict(json_t *view, const struct report *report)
 
 	json_array_foreach(verdict->caveats, index, caveat)
 		PUSH(caveats, json_pack("{so}", "parts", sentence_view(json_string_value(caveat))));
-	SET(view, "tone", json_string(tone_of(verdict)));
+	SET(view, "tone", json_string(tone_of(report->verdict)));
 	SET(view, "headline", json_text(verdict->headline));
 	SET(view, "evidence", json_text(verdict->evidence));
 	SET(view, "caveats", caveats);

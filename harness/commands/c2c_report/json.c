@@ -189,18 +189,15 @@ static json_t *line_json(const struct lm_c2c_totals *totals, const struct lm_c2c
 
 static json_t *head_json(const struct report *report)
 {
-	static const char *const outcomes[] = { [CONTENTION_FOUND] = "contended",
-						[CONTENTION_NONE] = "clean",
-						[CONTENTION_UNKNOWN] = "inconclusive" };
 	AUTO(report_verdict) *verdict = report_verdict_new(report);
 	const struct lm_c2c_totals *totals = report->totals;
 	json_t *events = json_array();
-	json_t *head =
-		json_pack("{ss si ss sb ss ss sO ss si}", "format", "linesman-c2c", "version", 1,
-			  "evidence", lm_c2c_evidence_name(totals->evidence), "generated",
-			  totals->generated, "verdict", outcomes[verdict->contention], "summary",
-			  verdict->headline, "notes", verdict->caveats, "display",
-			  lm_c2c_display_name(totals->display), "line_size", totals->line_size);
+	json_t *head = json_pack(
+		"{ss si ss sb ss ss sO ss si}", "format", "linesman-c2c", "version", 1, "evidence",
+		lm_c2c_evidence_name(totals->evidence), "generated", totals->generated, "verdict",
+		lm_c2c_outcome_name(report->verdict->outcome), "summary", verdict->headline,
+		"notes", verdict->caveats, "display", lm_c2c_display_name(totals->display),
+		"line_size", totals->line_size);
 
 	for (size_t i = 0; totals->events[i]; i++)
 		json_array_append_new(events, json_text(totals->events[i]));

@@ -70,6 +70,7 @@ int report_new(const struct lm_c2c *c2c, const struct report_style *style, struc
 	int result;
 
 	made->totals = lm_c2c_totals(c2c);
+	made->verdict = lm_c2c_verdict(c2c);
 	made->style = *style;
 	while (lm_c2c_line(c2c, made->line_count))
 		made->line_count++;

@@ -33,6 +33,7 @@ struct report_style {
 
 struct report {
 	const struct lm_c2c_totals *totals;
+	const struct lm_c2c_verdict *verdict;
 	struct report_style style;
 	const struct lm_c2c_line **lines;
 	size_t line_count;

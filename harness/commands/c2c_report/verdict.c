@@ -3,29 +3,10 @@
 #include "base/escape.h"
 #include "base/memory.h"
 #include "output/quantity.h"
-#include "recorder/doubt.h"
 
 #include <inttypes.h>
 
-/* Why finding nothing proves nothing, or NULL. */
-static const char *doubt(const struct lm_c2c_totals *totals)
-{
-	static const char *const headlines[] = {
-		[DOUBT_BLIND] = "Cannot tell: this recording cannot show contention",
-		[DOUBT_TRUNCATED] = "Cannot tell: the file is cut short",
-		[DOUBT_MOSTLY_LOST] = "Cannot tell: most of the samples were lost",
-		[DOUBT_TOO_SHORT] = "Too short to judge: record a longer run",
-		[DOUBT_TOOK_TURNS] = "Cannot tell: the threads hardly ever ran at once",
-		[DOUBT_UNSEEN_CODE] =
-			"Cannot tell: most of the time went to code that could not be judged",
-		[DOUBT_UNCOUNTED] =
-			"Cannot tell from perf's counters, which drop this CPU's transfers",
-	};
-
-	return headlines[find_doubt(totals)];
-}
-
-static char *list_verdicts(const size_t *counts, size_t total)
+static char *list_kinds(const struct report *report)
 {
 	static const struct {
 		enum lm_c2c_sharing sharing;
@@ -37,10 +18,13 @@ static char *list_verdicts(const size_t *counts, size_t total)
 		{ LM_C2C_SHARING_UNKNOWN, "of unknown kind" },
 	};
 	const char *separator = ":";
+	size_t counts[LM_C2C_NOT_CONTENDED + 1] = { 0 }, total = report->verdict->contended_lines;
 	size_t length;
 	char *text;
 	FILE *out = xmemstream(&text, &length);
 
+	for (size_t i = 0; i < report->line_count; i++)
+		counts[report->lines[i]->sharing]++;
 	fprintf(out, "%zu contended cache line%s", total, plural(total));
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		size_t count = counts[kinds[i].sharing];
@@ -55,24 +39,22 @@ static char *list_verdicts(const size_t *counts, size_t total)
 	return text;
 }
 
-static void word_headline(const struct report *report, struct report_verdict *verdict)
+static char *word_headline(const struct report *report)
 {
-	const struct lm_c2c_totals *totals = report->totals;
-	size_t counts[LM_C2C_NOT_CONTENDED + 1] = { 0 }, contended;
+	const struct lm_c2c_verdict *verdict = report->verdict;
+	uint64_t shared = report->totals->shared_lines;
 
-	for (size_t i = 0; i < report->line_count; i++)
-		counts[report->lines[i]->sharing]++;
-	contended = report->line_count - counts[LM_C2C_NOT_CONTENDED];
-	verdict->false_sharing = counts[LM_C2C_FALSE_SHARING] || counts[LM_C2C_MIXED_SHARING];
-	if (contended) {
-		verdict->headline = list_verdicts(counts, contended);
-	} else if (totals->shared_lines) {
-		verdict->headline = xasprintf("%" PRIu64 " shared cache line%s",
-					      totals->shared_lines, plural(totals->shared_lines));
-	} else {
-		verdict->contention = doubt(totals) ? CONTENTION_UNKNOWN : CONTENTION_NONE;
-		verdict->headline = xstrdup(doubt(totals) ?: "No contended cache line was found");
-	}
+	if (verdict->contended_lines)
+		return list_kinds(report);
+	if (verdict->outcome == LM_C2C_CONTENDED)
+		return xasprintf("%" PRIu64 " shared cache line%s", shared, plural(shared));
+	if (verdict->outcome == LM_C2C_CLEAN)
+		return xstrdup("No contended cache line was found");
+	if (verdict->doubt == LM_C2C_DOUBT_TOO_SHORT)
+		return xstrdup("Too short to judge: record a longer run");
+	if (verdict->doubt == LM_C2C_DOUBT_UNCOUNTED)
+		return xstrdup("Cannot tell from perf's counters, which drop this CPU's transfers");
+	return xasprintf("Cannot tell: %s", verdict->reason);
 }
 
 static char *word_evidence(const struct lm_c2c_totals *totals)
@@ -109,7 +91,11 @@ static json_t *word_caveats(const struct report *report)
 		add_caveat(caveats, xasprintf("HITM cannot be observed here: %s. Record with "
 					      "`--source timer` instead.",
 					      totals->blind_reason));
-	if (totals->too_short)
+	if (totals->detached)
+		add_caveat(caveats, xstrdup("The kernel detached the events from a privileged "
+					    "program, which went unseen. Record a copy of it "
+					    "without setuid or file capabilities."));
+	else if (totals->too_short)
 		add_caveat(caveats, xstrdup("The run was too short to rule out contention on any "
 					    "line that is not listed."));
 	if (totals->took_turns)
@@ -127,13 +113,13 @@ static json_t *word_caveats(const struct report *report)
 		add_caveat(caveats,
 			   xasprintf("%s of CPU time went to JIT code, which is not judged.",
 				     format_quantity(totals->jit_share, "percent").text));
-	if (uncounted_transfers(totals))
+	if (report->verdict->uncounted_transfers)
 		add_caveat(caveats,
 			   xasprintf("%" PRIu64
 				     " loads from another core's cache are on lines that "
 				     "perf's counters do not take for shared. See them with "
 				     "`--show-all --sort from_local_hitm`.",
-				     uncounted_transfers(totals)));
+				     report->verdict->uncounted_transfers));
 	if (!report->line_count && totals->shared_lines && !report->style.totals_only)
 		add_caveat(caveats, xasprintf("No line has 0.1%% of the metric of `-d %s`. Choose "
 					      "another, or `--show-all`.",
@@ -145,7 +131,7 @@ struct report_verdict *report_verdict_new(const struct report *report)
 {
 	struct report_verdict *verdict = xcalloc(1, sizeof(*verdict));
 
-	word_headline(report, verdict);
+	verdict->headline = word_headline(report);
 	verdict->evidence = word_evidence(report->totals);
 	verdict->caveats = word_caveats(report);
 	return verdict;

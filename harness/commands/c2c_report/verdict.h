@@ -6,15 +6,7 @@
 
 #include <jansson.h>
 
-enum contention {
-	CONTENTION_FOUND,
-	CONTENTION_NONE,
-	CONTENTION_UNKNOWN, /* nothing was found, and that proves nothing */
-};
-
 struct report_verdict {
-	enum contention contention;
-	bool false_sharing; /* on some listed line */
 	char *headline;
 	char *evidence;
 	json_t *caveats; /* an array of sentences */

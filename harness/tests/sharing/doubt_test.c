@@ -1,5 +1,4 @@
 /* A user's gate must not pass on a recording that could not have shown false sharing. */
-#include "recorder/doubt.h"
 #include "support/generator.h"
 #include "support/sampling.h"
 #include "tests/check/checking.h"
@@ -59,16 +58,4 @@ Test(sharing_doubt, a_gate_passes_only_on_hardware_samples_that_could_show_conte
 		       "lost 800 samples");
 	expect_verdict((struct scene){ .second_cpu = 1, .data_source = modified_in_l2 },
 		       "inconclusive", "400 loads from another core's cache");
-}
-
-Test(sharing_doubt, undecoded_and_generated_code_add_up)
-{
-	const struct lm_c2c_totals totals = { .undecoded_share = 0.3, .jit_share = 0.3 };
-
-	cr_expect_eq(find_doubt(&totals), DOUBT_UNSEEN_CODE);
-}
-
-Test(sharing_doubt, a_file_that_is_cut_short_rules_nothing_out)
-{
-	cr_expect_eq(find_doubt(&(struct lm_c2c_totals){ .truncated = true }), DOUBT_TRUNCATED);
 }
