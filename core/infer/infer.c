@@ -39,6 +39,7 @@ struct lm_infer {
 	struct lm_watch_pace pace;
 	uint64_t next_watch;
 	unsigned int refusals;
+	const struct lm_sampler *sampler;
 	bool hits_drained; /* in this round of the sampler's */
 };
 
@@ -104,6 +105,7 @@ int lm_infer_new(const struct lm_context *context, const struct lm_infer_options
 		if (!infer->watchpoints)
 			return LM_FAIL_MEMORY(err);
 	}
+	infer->sampler = sampler;
 	result = add_timer(infer, &options, sampler, recording, err);
 	if (!result)
 		*made = TAKE(infer);
@@ -324,7 +326,7 @@ static int move_watchpoints(struct lm_infer *infer, uint64_t now, struct lm_erro
 
 int lm_infer_watch(struct lm_infer *infer, int *timeout_ms, struct lm_error *err)
 {
-	uint64_t now = monotonic_nanoseconds();
+	uint64_t now = lm_sampler_now(infer->sampler);
 	int result = 0;
 
 	if (now >= infer->next_watch) {

@@ -100,7 +100,7 @@ int lm_ring_read(struct lm_ring *ring, lm_ring_visitor *visit, void *user, struc
 		size_t size = ((const struct perf_event_header *)(ring->data + start))->size;
 
 		if (!size || size % sizeof(uint64_t) || size > MIN(head - tail, ring->size))
-			return LM_FAIL(err, -EBADMSG,
+			return LM_FAIL(err, -EPROTO,
 				       "the kernel's ring buffer holds a record of %zu bytes",
 				       size);
 		result = visit_record(ring, start, visit, user, err);

@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "base/options.h"
+#include "time_namespace.h"
 
 #include <linesman/synth.h>
 
@@ -31,6 +32,8 @@ int lm_sampler_new(const struct lm_context *context, struct lm_target *target,
 	*sampler = (struct lm_sampler){ .context = context,
 					.target = target,
 					.recording = recording,
+					.clock_offset = monotonic_offset(),
+					.detachment = LM_DETACHMENT_EMPTY,
 					.threads = LM_TABLE(pid_t, pid_t),
 					.streams = lm_sampler_stream_table() };
 	result = lm_options_copy(&sampler->options, sizeof(sampler->options), options, err);
@@ -67,6 +70,7 @@ void lm_sampler_free(struct lm_sampler *sampler)
 	lm_record_queue_free(sampler->queue);
 	lm_table_release(&sampler->threads);
 	lm_table_release(&sampler->streams);
+	lm_detachment_release(&sampler->detachment);
 	free(sampler->opened);
 	free(sampler->rings);
 	free(sampler->events);
@@ -235,7 +239,8 @@ static int synthesize(const struct lm_sampler *sampler, struct lm_error *err)
 		result = lm_synth_kernel(sampler->context, sampler->sink, err)
 				 ?: lm_synth_modules(sampler->context, sampler->sink, err);
 	/* The kernel itself describes a command, from its exec on. */
-	if (result || !(tracking & ~LM_TRACK_KERNEL) || lm_target_awaits_exec(sampler->target))
+	if (result || !(tracking & ~(LM_TRACK_KERNEL | LM_TRACK_EXECS)) ||
+	    lm_target_awaits_exec(sampler->target))
 		return result;
 	if (!lm_target_threads(sampler->target))
 		return lm_synth_machine(sampler->context, &options, sampler->sink, err);

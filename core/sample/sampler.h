@@ -4,9 +4,12 @@
 
 #include "base/table.h"
 #include "language.h"
+#include "sample/detachment.h"
 #include "sample/ring.h"
 
 #include <linesman/sample.h>
+
+#define LM_TRACK_MAPPINGS (LM_TRACK_CODE | LM_TRACK_DATA | LM_TRACK_EXECS)
 
 struct lm_sampled_event {
 	struct lm_sampler_event options; /* its pointers are stale: the copies follow */
@@ -64,6 +67,8 @@ struct lm_sampler {
 	bool aux_stopped; /* the kernel has disabled an event whose AUX area was full */
 	uint64_t queued; /* records that the queue holds */
 	uint64_t newest_time;
+	int64_t clock_offset; /* of our time namespace */
+	struct lm_detachment detachment;
 
 	struct lm_table threads; /* of pid_t: the target's, kept up to date for on_cpus events */
 	struct lm_table streams; /* see lm_sampler_admit() */

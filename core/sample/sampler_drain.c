@@ -14,7 +14,37 @@ int lm_sampler_fd(const struct lm_sampler *sampler)
 	return sampler->wakeups;
 }
 
-static void count(struct lm_sampler *sampler, const struct lm_record *record)
+uint64_t lm_sampler_now(const struct lm_sampler *sampler)
+{
+	return monotonic_nanoseconds() - (uint64_t)sampler->clock_offset;
+}
+
+/* An event hangs up once its task and all that inherited from it are gone. */
+bool lm_sampler_follows_tasks(const struct lm_sampler *sampler)
+{
+	for (size_t i = 0; i < sampler->opened_count; i++) {
+		struct pollfd event = { .fd = sampler->opened[i].fd };
+
+		if (!sampler->events[sampler->opened[i].event].on_cpus && poll(&event, 1, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+int lm_sampler_check_attached(const struct lm_sampler *sampler, struct lm_error *err)
+{
+	const struct lm_exec *exec = &sampler->detachment.found;
+
+	if (!exec->tid)
+		return 0;
+	return LM_FAIL(err, -EPERM,
+		       "the kernel detached the events when process %d ran %s, which is setuid, "
+		       "setgid, has file capabilities or may not be read, so its work was not "
+		       "seen; measure as a user to whom it adds no privilege, or use a plain copy",
+		       exec->tid, exec->name);
+}
+
+static int count(struct lm_sampler *sampler, const struct lm_record *record, struct lm_error *err)
 {
 	struct lm_sampler_totals *totals = &sampler->totals;
 
@@ -24,6 +54,12 @@ static void count(struct lm_sampler *sampler, const struct lm_record *record)
 		totals->lost_records += record->lost.count;
 	if (record->type == PERF_RECORD_LOST_SAMPLES)
 		totals->lost_samples += record->lost.count;
+	if (!(sampler->options.tracking & LM_TRACK_MAPPINGS) || !lm_target_threads(sampler->target))
+		return 0;
+	if (lm_detachment_add(&sampler->detachment, record))
+		return LM_FAIL_MEMORY(err);
+	totals->detached = (uint64_t)sampler->detachment.found.tid;
+	return 0;
 }
 
 int lm_sampler_deliver(void *user, const struct lm_record *record, struct lm_error *err)
@@ -34,8 +70,7 @@ int lm_sampler_deliver(void *user, const struct lm_record *record, struct lm_err
 	sampler->queued -= record->type != LM_RECORD_FINISHED_ROUND;
 	if (admitted <= 0)
 		return admitted ? LM_FAIL_MEMORY(err) : 0;
-	count(sampler, record);
-	return lm_sink_deliver(sampler->sink, record, err);
+	return count(sampler, record, err) ?: lm_sink_deliver(sampler->sink, record, err);
 }
 
 static int take_record(void *user, const struct perf_event_header *bytes, struct lm_error *err)
@@ -44,8 +79,14 @@ static int take_record(void *user, const struct perf_event_header *bytes, struct
 	struct lm_record record;
 	int result = lm_recording_decode(sampler->recording, bytes, bytes->size, &record, err);
 
-	if (result)
+	if (result == -ENOMEM)
 		return result;
+	if (result) {
+		lm_error_prefix(err, "the kernel wrote an impossible record");
+		if (err)
+			err->code = -EPROTO;
+		return -EPROTO;
+	}
 	if (record.type == PERF_RECORD_AUX) {
 		sampler->aux_stopped |= (record.aux.flags & PERF_AUX_FLAG_TRUNCATED) != 0;
 		sampler->totals.aux_gaps +=
@@ -95,7 +136,7 @@ static int finish_round(struct lm_sampler *sampler, struct lm_error *err)
 /* Where the records' clock cannot be read, they wait for the end of the next round. */
 int lm_sampler_drain(struct lm_sampler *sampler, struct lm_error *err)
 {
-	uint64_t complete_until = sampler->has_aux ? 0 : monotonic_nanoseconds() - COMMIT_DELAY_NS;
+	uint64_t complete_until = sampler->has_aux ? 0 : lm_sampler_now(sampler) - COMMIT_DELAY_NS;
 	int result = empty_rings(sampler, err);
 
 	if (result || !sampler->queued)
@@ -148,8 +189,7 @@ static int report_last_loss(struct lm_sampler *sampler, struct lm_error *err)
 	record.lost.count = lost - sampler->totals.lost_records;
 	record.sample_id = (struct lm_sample_id){ .pid = -1, .tid = -1, .cpu = -1 };
 	record.sample_id.time = sampler->newest_time;
-	count(sampler, &record);
-	return lm_sink_deliver(sampler->sink, &record, err);
+	return count(sampler, &record, err) ?: lm_sink_deliver(sampler->sink, &record, err);
 }
 
 int lm_sampler_finish(struct lm_sampler *sampler, struct lm_error *err)

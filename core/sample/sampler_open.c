@@ -46,7 +46,7 @@ int lm_sampler_open_event(const struct lm_sampler *sampler, struct perf_event_at
 static int add_tracking_event(struct lm_sampler *sampler, struct lm_error *err)
 {
 	unsigned int tracking = sampler->options.tracking;
-	bool mappings = tracking & (LM_TRACK_CODE | LM_TRACK_DATA);
+	bool mappings = tracking & LM_TRACK_MAPPINGS;
 	bool wanted = (tracking & ~LM_TRACK_KERNEL) || sampler->has_aux;
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,

@@ -54,6 +54,8 @@ int lm_resolver_new(const struct lm_context *context, const struct lm_resolver_o
 	lm_pool_init(&made->pool);
 	lm_replay_init(made);
 	ret = lm_options_copy(&made->options, sizeof(made->options), options, err);
+	if (!ret && made->options.live)
+		ret = lm_context_check_pids(context, err);
 	if (ret)
 		return ret;
 	if (!keep_string(&made->pool, &made->options.symfs) ||

@@ -157,7 +157,8 @@ int lm_snapshot_reader_init(struct lm_snapshot_reader *reader, const struct lm_c
 			    const struct lm_synth_options *options, struct lm_error *err)
 {
 	*reader = (struct lm_snapshot_reader){ .context = context };
-	return lm_options_copy(&reader->options, sizeof(reader->options), options, err);
+	return lm_options_copy(&reader->options, sizeof(reader->options), options, err)
+		       ?: lm_context_check_pids(context, err);
 }
 
 int lm_snapshot_take(struct lm_snapshot_reader *reader, pid_t pid, const pid_t *tids,

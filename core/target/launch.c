@@ -4,6 +4,7 @@
 #include "language.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -25,6 +26,7 @@ enum step {
 struct report {
 	enum step step;
 	int error;
+	char start[128]; /* of a program that exists although exec did not find it, with a NUL */
 };
 
 /* Made before the fork: the child of a threaded program must not allocate. */
@@ -69,19 +71,48 @@ static char **merge_environment(char *const *changes)
 	return merged;
 }
 
-static void send_report(int gate, enum step step, int error)
+static void send_report(int gate, const struct report *report)
 {
-	struct report report = { .step = step, .error = error };
-
-	send(gate, &report, sizeof(report), MSG_NOSIGNAL);
+	send(gate, report, sizeof(*report), MSG_NOSIGNAL);
 }
 
 __attribute__((noreturn)) static void give_up(int gate, enum step step)
 {
-	int error = errno;
+	send_report(gate, &(struct report){ .step = step, .error = errno });
+	_exit(STATUS_CANNOT_RUN);
+}
 
-	send_report(gate, step, error);
-	_exit(step == STEP_EXEC && error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+/* Opens the file that execvp() takes @program for. */
+static int open_program(const char *program)
+{
+	const char *path = strchr(program, '/') ? NULL : getenv("PATH");
+
+	if (!path)
+		return open(program, O_RDONLY | O_NONBLOCK);
+	for (size_t length;; path += length + 1) {
+		char name[PATH_MAX] = "";
+		AUTOCLOSE int folder = -1;
+		int file;
+
+		length = strcspn(path, ":");
+		memcpy(name, path, MIN(length, sizeof(name) - 1));
+		folder = open(length ? name : ".", O_PATH);
+		file = openat(folder, program, O_RDONLY | O_NONBLOCK);
+		if (file >= 0 || !path[length])
+			return file;
+	}
+}
+
+/* Exec says ENOENT of a missing interpreter too. */
+__attribute__((noreturn)) static void give_up_on_exec(int gate, const char *program)
+{
+	struct report report = { .step = STEP_EXEC, .error = errno };
+	int file = report.error == ENOENT ? open_program(program) : -1;
+
+	if (file >= 0 && read(file, report.start, sizeof(report.start) - 1) < 0)
+		report.start[0] = '\0';
+	send_report(gate, &report);
+	_exit(report.error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
 /*
@@ -142,14 +173,14 @@ __attribute__((noreturn)) static void run_child(const struct plan *plan, int gat
 	if (options->directory && chdir(options->directory))
 		give_up(gate, STEP_DIRECTORY);
 	gate = redirect(plan, gate);
-	send_report(gate, STEP_READY, 0);
+	send_report(gate, &(struct report){ .step = STEP_READY });
 
 	/* The end of the stream means that the parent died: the command must not run unmeasured. */
 	if (TEMP_FAILURE_RETRY(read(gate, &word, 1)) != 1)
 		_exit(STATUS_CANNOT_RUN);
 	environ = plan->environment;
 	execvp(options->command[0], options->command);
-	give_up(gate, STEP_EXEC);
+	give_up_on_exec(gate, options->command[0]);
 }
 
 static bool receive_report(int gate, struct report *report)
@@ -224,6 +255,27 @@ int lm_launch_hold(const struct lm_target_options *options, struct lm_launch *la
 	return 0;
 }
 
+static int blame_interpreter(const char *program, const char *start, struct lm_error *err)
+{
+	const char *name;
+	int length;
+
+	if (!starts_with(start, "#!"))
+		return LM_FAIL(err, -ENOENT,
+			       "cannot run %s: the dynamic loader that it names is missing; was it "
+			       "built for another system?",
+			       program);
+	name = start + 2 + strspn(start + 2, " \t");
+	length = (int)strcspn(name, " \t\r\n");
+	if (name[length] == '\r')
+		return LM_FAIL(err, -ENOENT,
+			       "cannot run %s: its lines end in CRLF, which spoils the #! line; "
+			       "convert it with dos2unix",
+			       program);
+	return LM_FAIL(err, -ENOENT, "cannot run %s: its interpreter %.*s is missing", program,
+		       length, name);
+}
+
 int lm_launch_release(struct lm_launch *launch, const char *program, struct lm_error *err)
 {
 	AUTOCLOSE int gate = launch->gate;
@@ -234,6 +286,8 @@ int lm_launch_release(struct lm_launch *launch, const char *program, struct lm_e
 	/* A successful exec closes the child's end. So does its death, which its status tells. */
 	if (!receive_report(gate, &report))
 		return 0;
+	if (report.start[0])
+		return blame_interpreter(program, report.start, err);
 	if (report.error == ENOENT && !strchr(program, '/'))
 		return LM_FAIL(err, -ENOENT,
 			       "cannot run %s: command not found; check its spelling and PATH",

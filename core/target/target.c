@@ -75,7 +75,8 @@ static int attach_process(struct lm_target *target, pid_t id, struct lm_error *e
 static int attach(struct lm_target *target, const struct lm_target_options *options,
 		  struct lm_error *err)
 {
-	int ret = lm_thread_map_new(&target->threads, err);
+	int ret = lm_context_check_pids(target->context, err)
+			  ?: lm_thread_map_new(&target->threads, err);
 
 	target->processes = calloc(options->process_count + 1, sizeof(*target->processes));
 	if (!target->processes)

@@ -71,6 +71,9 @@ int foreground_open(struct foreground *foreground, const struct lm_context *cont
 		return FAIL(result == -EINVAL || result == -ESRCH ? EXIT_BAD_INPUT
 								  : EXIT_NOT_MEASURED,
 			    "%s", err.message);
+	if (!request->unmeasured)
+		witness_open(&foreground->witness, context, foreground->target,
+			     request->no_inherit);
 	return EXIT_FINE;
 }
 
@@ -100,12 +103,15 @@ bool foreground_wait(struct foreground *foreground, int fd, int timeout_ms)
 	struct pollfd watched[] = {
 		{ .fd = foreground->signals, .events = POLLIN },
 		{ .fd = lm_target_fd(foreground->target), .events = POLLIN },
+		{ .fd = witness_fd(&foreground->witness), .events = POLLIN },
 		{ .fd = fd, .events = POLLIN },
 	};
 	struct signalfd_siginfo caught;
 
 	poll(watched, ARRAY_SIZE(watched), within_time_limit(foreground, timeout_ms));
 	foreground->elapsed = monotonic_seconds() - foreground->started;
+	if (watched[2].revents)
+		witness_drain(&foreground->witness);
 	if (watched[0].revents && read(foreground->signals, &caught, sizeof(caught)) > 0) {
 		foreground->interruption = (int)caught.ssi_signo;
 		foreground->from_terminal = caught.ssi_code == SI_KERNEL;
@@ -117,7 +123,7 @@ bool foreground_wait(struct foreground *foreground, int fd, int timeout_ms)
 	return !foreground->timed_out;
 }
 
-int foreground_conclude(struct foreground *foreground)
+static int end_command(struct foreground *foreground)
 {
 	struct lm_target *target = foreground->target;
 
@@ -129,11 +135,22 @@ int foreground_conclude(struct foreground *foreground)
 	return foreground->timed_out ? EXIT_FINE : lm_target_status(target);
 }
 
+int foreground_conclude(struct foreground *foreground)
+{
+	struct lm_error err;
+	int status;
+
+	foreground->detached = witness_finish(&foreground->witness, &err) != 0;
+	status = end_command(foreground);
+	return foreground->detached ? FAIL(EXIT_NOT_MEASURED, "%s", err.message) : status;
+}
+
 void foreground_close(struct foreground *foreground)
 {
 	/* After a failure of ours, a running command still gets the chance to clean up. */
 	if (foreground->target && foreground->started)
 		lm_target_stop(foreground->target, SIGTERM, TERMINATE_GRACE_MS);
+	witness_close(&foreground->witness);
 	lm_target_free(foreground->target);
 	close_cleanup(&foreground->signals);
 }

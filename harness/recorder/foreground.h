@@ -2,7 +2,7 @@
 #ifndef LINESMAN_RECORDER_FOREGROUND_H
 #define LINESMAN_RECORDER_FOREGROUND_H
 
-#include <linesman/target.h>
+#include "recorder/witness.h"
 
 /* What the options of a command say to measure. */
 struct foreground_request {
@@ -11,12 +11,16 @@ struct foreground_request {
 	const char *threads;
 	const char *cpus;
 	bool all_cpus;
+	bool no_inherit; /* its new threads and children are not measured */
+	bool unmeasured; /* a helper, which may run what it likes */
 	bool stdout_is_ours; /* the command's output goes to stderr instead */
 	double seconds; /* 0 for no limit */
 };
 
 struct foreground {
 	struct lm_target *target;
+	struct witness witness;
+	bool detached; /* the kernel took the events away; known once it is concluded */
 	int signals;
 	double seconds;
 	double started;
@@ -40,7 +44,10 @@ int foreground_start(struct foreground *foreground);
 /* Sleeps until @fd is readable or @timeout_ms is over. Returns false when it is time to stop. */
 bool foreground_wait(struct foreground *foreground, int fd, int timeout_ms);
 
-/* Ends a command that still runs. Returns its status, or 0 if only its time limit ended it. */
+/*
+ * Ends a command that still runs. Returns its status, or 0 if only its time limit ended it. If the
+ * kernel detached the events, says so and returns EXIT_NOT_MEASURED.
+ */
 int foreground_conclude(struct foreground *foreground);
 
 void foreground_close(struct foreground *foreground);

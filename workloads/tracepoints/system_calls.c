@@ -2,6 +2,7 @@
 #include "support/arguments.h"
 #include "support/threads.h"
 #include "support/truth.h"
+#include "time_namespace.h"
 #include "tracepoints/scenarios.h"
 
 #include <errno.h>
@@ -147,12 +148,13 @@ void threads(void)
 void timed(void)
 {
 	static uint64_t times[CALL_LIMIT + 1];
+	uint64_t shift = (uint64_t)monotonic_offset();
 
 	truth_begin();
-	times[0] = clock_nanoseconds(CLOCK_MONOTONIC);
+	times[0] = clock_nanoseconds(CLOCK_MONOTONIC) - shift;
 	for (long call = 0; call < calls; call++) {
 		seek_calls(call, call + 1);
-		times[call + 1] = clock_nanoseconds(CLOCK_MONOTONIC);
+		times[call + 1] = clock_nanoseconds(CLOCK_MONOTONIC) - shift;
 	}
 	truth_end();
 	for (long call = 0; call < calls; call++)

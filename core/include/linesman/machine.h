@@ -34,6 +34,9 @@ LM_API void lm_context_free(struct lm_context *context);
 /* Whether /proc, /sys or the system call is replaced, so that nothing seen is a measurement. */
 LM_API bool lm_context_is_fixture(const struct lm_context *context);
 
+/* -EXDEV if /proc is another pid namespace's, so that /proc/PID is not the process PID. */
+LM_API int lm_context_check_pids(const struct lm_context *context, struct lm_error *err);
+
 /*
  * Formats a path and moves it from under /proc or /sys to what stands for them.
  * Returns 0 or -ENAMETOOLONG.

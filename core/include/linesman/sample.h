@@ -26,6 +26,7 @@ enum lm_tracking {
 	LM_TRACK_CODE = 1 << 1, /* those, and MMAP2 for executable mappings */
 	LM_TRACK_DATA = 1 << 2, /* those, and MMAP2 for all other mappings */
 	LM_TRACK_KERNEL = 1 << 3, /* MMAP for the kernel and its modules, if it is sampled */
+	LM_TRACK_EXECS = 1 << 4, /* as LM_TRACK_CODE, but nothing is synthesized for it */
 };
 
 struct lm_sampler_options {
@@ -94,7 +95,7 @@ LM_API int lm_sampler_fd(const struct lm_sampler *sampler);
 
 /*
  * Empties the rings without waiting. The newest millisecond of records is kept for the next call,
- * since another CPU may still be writing an older one.
+ * since another CPU may still be writing an older one. -EPROTO if the kernel wrote nonsense.
  */
 LM_API int lm_sampler_drain(struct lm_sampler *sampler, struct lm_error *err);
 
@@ -120,10 +121,24 @@ struct lm_sampler_totals {
 	uint64_t aux_bytes;
 	uint64_t aux_gaps; /* times that an AUX area filled up or was written only in part */
 	uint64_t ring_size; /* bytes for each CPU, as granted */
+	uint64_t detached; /* the thread that lm_sampler_check_attached() speaks of, or 0 */
 };
 
 /* So far. Valid until the sampler is freed. */
 LM_API const struct lm_sampler_totals *lm_sampler_totals(const struct lm_sampler *sampler);
+
+/*
+ * -EPERM, naming the program, if the records so far show that the kernel detached the events from a
+ * task. It does so when the task runs a program that gains privilege or may not be read. Only a
+ * sampler that tracks code, data or execs can tell.
+ */
+LM_API int lm_sampler_check_attached(const struct lm_sampler *sampler, struct lm_error *err);
+
+/* Whether any task that has the events still lives. It may swallow a wake-up, so drain next. */
+LM_API bool lm_sampler_follows_tasks(const struct lm_sampler *sampler);
+
+/* The kernel's CLOCK_MONOTONIC, as records have it. A time namespace shifts the caller's. */
+LM_API uint64_t lm_sampler_now(const struct lm_sampler *sampler);
 
 /* Hardware that samples loads and stores with their addresses. */
 enum lm_memory_kind {

@@ -51,7 +51,7 @@ Test(ring, a_record_that_wraps_comes_in_one_piece)
 	cr_assert(ring.control->data_tail == ring.control->data_head);
 
 	ring.control->data_head += 8; /* a header of zeros, which would never advance */
-	cr_assert(lm_ring_read(&ring, see_record, NULL, &err) == -EBADMSG);
+	cr_assert(lm_ring_read(&ring, see_record, NULL, &err) == -EPROTO);
 	lm_ring_unmap(&ring);
 }
 

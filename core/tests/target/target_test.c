@@ -230,3 +230,22 @@ Test(target, a_command_that_ignores_the_request_to_stop_is_killed)
 	lm_target_stop(target, SIGTERM, 20);
 	cr_assert(lm_target_fatal_signal(target) == SIGKILL);
 }
+
+Test(target, a_program_that_exists_is_not_said_to_be_missing)
+{
+	const char *const cases[][2] = {
+		{ "#!/bin/sh\r\ntrue\r\n", "CRLF" },
+		{ "#! /absent/sh -e\n", "interpreter /absent/sh is missing" },
+	};
+	char *path = text_of("PATH=/absent:%s", scratch_path("."));
+
+	for (size_t i = 0; i < 4; i++) {
+		char *script = scratch_file("script", cases[i / 2][0]);
+		struct lm_target *target = open_target((struct lm_target_options){
+			.command = WORDS(i % 2 ? script : "script"), .environment = WORDS(path) });
+
+		RUN("chmod", "+x", script);
+		cr_assert(lm_target_start(target, &err) == -ENOENT);
+		cr_assert(strstr(err.message, cases[i / 2][1]), "%s", err.message);
+	}
+}

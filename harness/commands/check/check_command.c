@@ -139,6 +139,8 @@ static int carry_out(struct job *job)
 	const struct settings *settings = job->settings;
 	int status;
 
+	if (!job->saved && lm_context_check_pids(job->context, &job->err))
+		return give_up(job, EXIT_NOT_MEASURED);
 	catch_interruptions();
 	if (results_folder_open(&job->folder, settings->out, &job->err))
 		return give_up(job, settings->out ? EXIT_BAD_INPUT : EXIT_NOT_MEASURED);

@@ -51,6 +51,7 @@ int stat_hook_run(const struct stat_hook *hook, const struct lm_context *context
 		  bool stdout_is_ours, bool *interrupted)
 {
 	const struct foreground_request request = { .command = hook->words,
+						    .unmeasured = true,
 						    .stdout_is_ours = stdout_is_ours };
 	FOREGROUND(foreground);
 	int status;

@@ -60,7 +60,7 @@ static int list_every_thread(const struct lm_context *context, struct lm_thread_
 	const struct dirent *entry;
 	char path[PATH_MAX];
 	DIR *folder;
-	int ret = lm_thread_map_new(threads, err);
+	int ret = lm_context_check_pids(context, err) ?: lm_thread_map_new(threads, err);
 
 	if (ret)
 		return ret;
