@@ -4,54 +4,55 @@ description: What /proc says of a running program is what the program and the ke
 defaults:
   probe: synth
   evidence: kernel
+  parallel: true
+  try: Boot another kernel. If the check passes there, bisect between the two with --bisect.
 
 # Everything here is exact. Each lower bound is the least that the workload always sets up, so that
 # a comparison of nothing cannot pass.
 checks:
-  - &threads
-    name: threads
+  - name: threads
     description: Every thread is there under its name, whatever bytes that holds
-    causes: /proc/PID/task is incomplete, or /proc belongs to another pid namespace.
+    causes:
+      kernel: /proc/PID/task is incomplete, or a thread's name is cut short.
     workload: residents
     args: [threads, threads=64]
     expect:
       - threads.wrong == 0
       - threads.compared == 64
+    variants:
+      - name: thread-map
+        description: A thread map gives the same threads
+        with: {scope: threads}
 
-  - <<: *threads
-    name: thread-map
-    description: A thread map gives the same threads
-    with: {scope: threads}
+      - name: whole-machine
+        description: So does the whole machine, read on four threads
+        parallel: false # each would read the threads of all the others
+        with: {scope: machine, workers: 4}
 
-  - <<: *threads
-    name: whole-machine
-    description: So does the whole machine, read on four threads
-    with: {scope: machine, workers: 4}
-
-  - &mappings
-    name: mappings
+  - name: mappings
     description: Files with awkward names, deleted files, and memory of every kind are as mapped
-    causes: PROCMAP_QUERY, or the maps file where the kernel lacks it, misreports a mapping.
+    causes:
+      kernel: PROCMAP_QUERY, /proc/PID/maps or /proc/PID/map_files misreports a mapping.
+    try: Of mappings and maps-file, see which fail. Only the first uses PROCMAP_QUERY.
     workload: residents
     args: [mappings]
     expect:
       - mappings.wrong == 0
       - mappings.compared >= 17
       - mappings.truncated == 0
+    variants:
+      - name: maps-file
+        description: The maps file gives the same mappings as PROCMAP_QUERY
+        with: {query: false}
 
-  - <<: *mappings
-    name: maps-file
-    description: The maps file gives the same mappings as PROCMAP_QUERY
-    causes: /proc/PID/maps misreports a mapping, or /proc/PID/map_files cannot be read.
-    with: {query: false}
-
-  - <<: *mappings
-    name: code-only
-    description: Without data mappings, only the executable ones are left
-    with: {data: false}
+      - name: code-only
+        description: Without data mappings, only the executable ones are left
+        with: {data: false}
 
   - name: time-limit
     description: A time limit cuts the mappings short, and the last record says so
+    causes:
+      kernel: Its monotonic clock does not advance between two mappings.
     workload: residents
     args: [mappings]
     with: {time-limit-ns: 1}
@@ -61,6 +62,8 @@ checks:
 
   - name: exited-leader
     description: A process whose first thread has exited still has its mappings
+    causes:
+      kernel: /proc/PID/task/TID/maps is empty for the threads that live on.
     workload: residents
     args: [orphans]
     expect:
@@ -70,6 +73,8 @@ checks:
 
   - name: namespaces
     description: Threads of one process that are in different namespaces each have their own
+    causes:
+      kernel: /proc/PID/task/TID/ns shows the namespaces of another thread.
     needs: [namespaces]
     workload: residents
     args: [namespaces]
@@ -79,7 +84,8 @@ checks:
 
   - name: threads-as-emitted
     description: The kernel's FORK and COMM records give the same threads
-    causes: The kernel lost or misreported a record for a task that it was asked to follow.
+    causes:
+      kernel: It lost or misreported a record for a task that it was asked to follow.
     needs: [perf-events]
     workload: residents
     args: [threads, threads=64]
@@ -90,7 +96,9 @@ checks:
 
   - name: mappings-as-emitted
     description: Its MMAP2 records give the same mappings, the loader's and the C library's too
-    causes: A stacking file system gives perf and /proc different inodes or paths.
+    causes:
+      kernel: Its MMAP2 records have a wrong offset, protection, inode or path.
+    try: If only inodes or paths differ, install linesman outside any stacking file system.
     needs: [perf-events]
     workload: residents
     args: [mappings]
@@ -101,6 +109,8 @@ checks:
 
   - name: namespaces-as-emitted
     description: Its NAMESPACES records give the same namespaces
+    causes:
+      kernel: A NAMESPACES record is missing, or has the wrong inodes.
     needs: [perf-events, namespaces]
     workload: residents
     args: [namespaces]
@@ -111,7 +121,8 @@ checks:
 
   - name: kernel-image
     description: The kernel's mapping holds its code from end to end, and its data
-    causes: /proc/iomem and /proc/kallsyms disagree about the size of the image.
+    causes:
+      kernel: /proc/iomem and /proc/kallsyms disagree about the size of the image.
     needs: [kallsyms]
     expect:
       - image.wrong == 0
@@ -119,9 +130,12 @@ checks:
 
   - name: kernel-samples
     description: Timer samples taken in the kernel lie in its mappings
+    causes:
+      kernel: Samples have wrong addresses, or much time goes to code that /proc does not list.
     needs: [kallsyms, kernel-profiling]
     workload: residents
     args: [system-calls, milliseconds=100]
+    try: Unload BPF programs and stop ftrace.
     with: {emitted: samples, kernel: true}
     expect:
       # BPF programs, seccomp filters among them, and ftrace's trampolines lie outside.
@@ -131,7 +145,8 @@ checks:
 
   - name: modules
     description: Each module's mapping holds its first and its last function
-    causes: /proc/modules and /proc/kallsyms disagree, or a module was loaded meanwhile.
+    causes:
+      kernel: /proc/modules and /proc/kallsyms disagree, or a module was loaded meanwhile.
     needs: [kallsyms, modules]
     expect:
       - modules.wrong == 0

@@ -2,8 +2,8 @@
 
 #include "base/escape.h"
 #include "base/memory.h"
+#include "check/suite/metric_names.h"
 #include "input/json_fields.h"
-#include "input/words.h"
 
 #include <string.h>
 
@@ -66,7 +66,7 @@ int capabilities_from_json(json_t *object, struct lm_capabilities **capabilities
 	return ret;
 }
 
-json_t *need_missing(struct lm_capabilities *capabilities, const char *need)
+static json_t *need_missing(struct lm_capabilities *capabilities, const char *need)
 {
 	const struct lm_need_answer *answer;
 	AUTOFREE char *subject = NULL;
@@ -94,16 +94,57 @@ json_t *evidence_missing_need(struct lm_capabilities *capabilities, const char *
 	return missing;
 }
 
-json_t *check_missing_need(struct lm_capabilities *capabilities, const struct check *check)
+json_t *first_missing_need(struct lm_capabilities *capabilities, char *const *needs)
 {
 	json_t *first = NULL;
 
 	/* All are asked, so that the results say of each whether the machine had it. */
-	for (size_t i = 0; i < words_count(check->needs); i++) {
-		json_auto_t *missing = need_missing(capabilities, check->needs[i]);
+	for (char *const *need = needs; need && *need; need++) {
+		json_auto_t *missing = need_missing(capabilities, *need);
 
 		first = first ?: TAKE(missing);
 	}
+	return first;
+}
+
+const char *first_unrecorded_need(struct lm_capabilities *capabilities, char *const *needs)
+{
+	const struct lm_need_answer *answer;
+
+	while (needs && *needs && lm_capabilities_meet(capabilities, *needs, &answer, NULL) == 0)
+		needs++;
+	return needs ? *needs : NULL;
+}
+
+static void add_machine_values(struct lm_capabilities *capabilities, const struct claim_list *list,
+			       json_t *metrics)
+{
+	for (const struct claim *claim = list->items; claim < list->items + list->count; claim++) {
+		const char *name;
+
+		json_decref(first_missing_need(capabilities, claim->needs));
+		for (size_t i = 0; (name = expectation_name_at(claim->expectation, i)); i++) {
+			const char *wanted = after_prefix(name, MACHINE_PREFIX);
+			const struct lm_capability *capability;
+
+			if (wanted &&
+			    lm_capabilities_get(capabilities, wanted, &capability, NULL) == 0)
+				json_object_set_new(metrics, name, json_measure(capability->value));
+		}
+	}
+}
+
+void check_add_machine_values(struct lm_capabilities *capabilities, const struct check *check,
+			      json_t *metrics)
+{
+	add_machine_values(capabilities, &check->given, metrics);
+	add_machine_values(capabilities, &check->expect, metrics);
+}
+
+json_t *check_missing_need(struct lm_capabilities *capabilities, const struct check *check)
+{
+	json_t *first = first_missing_need(capabilities, check->needs);
+
 	if (first && check->evidence == EVIDENCE_HARDWARE &&
 	    strncmp(string_at(first, "need"), "event:", 6) == 0)
 		json_object_set_new(first, "subject",

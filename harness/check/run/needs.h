@@ -14,14 +14,21 @@ json_t *capabilities_to_json(const struct lm_capabilities *capabilities);
 int capabilities_from_json(json_t *object, struct lm_capabilities **capabilities,
 			   struct lm_error *err);
 
-/* {need, subject, cause, remedy} if @need is not met; NULL if it is, or if nothing says. */
-json_t *need_missing(struct lm_capabilities *capabilities, const char *need);
+/* {need, subject, cause, remedy} for the first of @needs that is known not to be met, or NULL. */
+json_t *first_missing_need(struct lm_capabilities *capabilities, char *const *needs);
 
 /* The same for the first of a check's needs that is not met, stated or implied by its evidence. */
 json_t *check_missing_need(struct lm_capabilities *capabilities, const struct check *check);
 
 /* The same for evidence that this machine cannot give. */
 json_t *evidence_missing_need(struct lm_capabilities *capabilities, const char *evidence);
+
+/* The first of @needs of which a replayed run's capabilities say nothing, or NULL. */
+const char *first_unrecorded_need(struct lm_capabilities *capabilities, char *const *needs);
+
+/* Sets the machine.* that @check uses in @metrics. It probes all that its expectations rest on. */
+void check_add_machine_values(struct lm_capabilities *capabilities, const struct check *check,
+			      json_t *metrics);
 
 /* {need, met, reason} for a need of --require. What nothing says to be met is not. */
 json_t *requirement_judge(struct lm_capabilities *capabilities, const char *need);

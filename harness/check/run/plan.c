@@ -146,8 +146,11 @@ static int plan_check(struct planner *planner, const struct check *check)
 	const struct plan_request *request = planner->request;
 	json_auto_t *missing = check_missing_need(request->capabilities, check);
 	size_t width = request->each_cpu ? width_needed(check) : 0;
+	json_auto_t *values = json_object();
 	int ret = 0;
 
+	/* Now, so that the results hold all that a replay asks for even if the run dies. */
+	check_add_machine_values(request->capabilities, check, values);
 	if (!width && !check->each_core_type)
 		return add_step(planner, check, NULL, request->cpus, NULL, missing);
 	for (size_t i = 0; !ret && i < planner->type_count; i++)

@@ -89,6 +89,7 @@ static json_t *running_entry(const struct runner *runner, const struct step *ste
 	json_object_set_new(entry, "probe", json_text(check->probe->name));
 	json_object_set_new(entry, "needs", json_words(check->needs));
 	json_object_set_new(entry, "causes", json_words(check->causes));
+	json_object_set_new(entry, "try", json_words(check->advice));
 	json_object_set_new(entry, "cpus", json_text(cpus ?: string_at(step->saved, "cpus")));
 	json_object_set_new(entry, "folder", json_text(folder));
 	json_object_set_new(entry, "rerun", json_text(rerun));

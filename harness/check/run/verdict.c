@@ -31,23 +31,6 @@ void outcome_skip(json_t *outcome, json_t *missing)
 	json_object_set(outcome, "missing", missing);
 }
 
-static void add_machine_values(json_t *metrics, const struct expectation_list *list,
-			       struct lm_capabilities *capabilities)
-{
-	for (size_t i = 0; i < list->count; i++) {
-		const char *name;
-
-		for (size_t j = 0; (name = expectation_name_at(list->items[i], j)); j++) {
-			const char *wanted = after_prefix(name, MACHINE_PREFIX);
-			const struct lm_capability *capability;
-
-			if (wanted &&
-			    lm_capabilities_get(capabilities, wanted, &capability, NULL) == 0)
-				json_object_set_new(metrics, name, json_measure(capability->value));
-		}
-	}
-}
-
 static json_t *gather_metrics(const struct check *check, struct lm_capabilities *capabilities,
 			      const json_t *findings, const json_t *control)
 {
@@ -60,8 +43,7 @@ static json_t *gather_metrics(const struct check *check, struct lm_capabilities 
 
 		json_object_set(metrics, prefixed, value);
 	}
-	add_machine_values(metrics, &check->given, capabilities);
-	add_machine_values(metrics, &check->expect, capabilities);
+	check_add_machine_values(capabilities, check, metrics);
 	return metrics;
 }
 
@@ -77,42 +59,71 @@ static bool take_trouble(json_t *outcome, enum status status, const json_t *find
 	return true;
 }
 
-/* Appends each judgement to @judged. Returns the first that does not hold, or NULL. */
-static const json_t *judge_all(const struct expectation_list *list, const json_t *metrics,
-			       json_t *judged)
+struct judgement {
+	json_t *judged; /* those of a list that apply */
+	const json_t *broken; /* the first that does not hold */
+	json_t *missing; /* the first need for want of which one does not apply */
+	const char *unrecorded; /* a need that decides a failure, and of which nothing is known */
+};
+
+static void judgement_release(struct judgement *judgement)
 {
-	const json_t *broken = NULL;
-
-	for (size_t i = 0; i < list->count; i++) {
-		json_t *one = expectation_judge(list->items[i], metrics);
-
-		json_array_append_new(judged, one);
-		if (!broken && !json_is_true(json_object_get(one, "ok")))
-			broken = one;
-	}
-	return broken;
+	json_decref(judgement->judged);
+	json_decref(judgement->missing);
 }
 
-static void judge(json_t *outcome, const struct check *check)
+static struct judgement judge_all(const struct claim_list *list, const json_t *metrics,
+				  struct lm_capabilities *capabilities)
+{
+	struct judgement result = { .judged = json_array() };
+
+	for (const struct claim *claim = list->items; claim < list->items + list->count; claim++) {
+		json_auto_t *missing = first_missing_need(capabilities, claim->needs);
+		const char *unrecorded = first_unrecorded_need(capabilities, claim->needs);
+		json_t *one;
+
+		if (missing) {
+			result.missing = result.missing ?: TAKE(missing);
+			continue;
+		}
+		one = expectation_judge(claim->expectation, metrics);
+		json_array_append_new(result.judged, one);
+		if (json_is_true(json_object_get(one, "ok")))
+			continue;
+		if (unrecorded)
+			result.unrecorded = unrecorded;
+		else
+			result.broken = result.broken ?: one;
+	}
+	return result;
+}
+
+static void judge(json_t *outcome, const struct check *check, struct lm_capabilities *capabilities)
 {
 	const json_t *metrics = json_object_get(outcome, "metrics");
-	json_auto_t *given = json_array();
-	const json_t *broken = judge_all(&check->given, metrics, given);
-	AUTOFREE char *reason = NULL;
+	__attribute__((cleanup(judgement_release))) struct judgement given =
+		judge_all(&check->given, metrics, capabilities);
+	__attribute__((cleanup(judgement_release))) struct judgement expected =
+		judge_all(&check->expect, metrics, capabilities);
+	const json_t *broken = given.broken ?: expected.broken;
+	AUTOFREE char *reason = broken ? expectation_describe(broken) : NULL;
 
-	if (broken) {
-		reason = expectation_describe(broken);
+	if (given.broken) {
 		entry_set_status(outcome, STATUS_INCONCLUSIVE, "a precondition did not hold: %s",
 				 reason);
 		return;
 	}
-	broken = judge_all(&check->expect, metrics, json_object_get(outcome, "expectations"));
-	if (broken) {
-		reason = expectation_describe(broken);
+	json_object_set(outcome, "expectations", expected.judged);
+	if (given.unrecorded || (expected.unrecorded && !broken))
+		entry_set_status(outcome, STATUS_INCONCLUSIVE,
+				 "the run did not record whether its machine met '%s'",
+				 given.unrecorded ?: expected.unrecorded);
+	else if (broken)
 		entry_set_status(outcome, STATUS_FAIL, "%s", reason);
-	} else {
+	else if (!json_array_size(expected.judged))
+		outcome_skip(outcome, expected.missing);
+	else
 		entry_pass(outcome);
-	}
 }
 
 /* Gives @outcome @status if the run or else its control states that. */
@@ -173,7 +184,7 @@ json_t *outcome_of_findings(const struct check *check, struct lm_capabilities *c
 	else if (!take_either(outcome, STATUS_INCONCLUSIVE, findings, control) &&
 		 !lacks_hardware(outcome, check, findings) &&
 		 !lacks_hardware(outcome, check, control))
-		judge(outcome, check);
+		judge(outcome, check, capabilities);
 	heed_doubt(outcome, findings, "");
 	heed_doubt(outcome, control, IN_CONTROL);
 	return outcome;
@@ -245,19 +256,11 @@ static void summarize_samples(json_t *entry, const struct check *check)
 	const char *name;
 
 	json_object_foreach(json_object_get(entry, "samples"), name, values) {
-		const char *of_control = after_prefix(name, CONTROL_PREFIX);
-		json_auto_t *declaration = NULL;
+		json_auto_t *information = metric_information(check, name);
 
 		json_object_set_new(metrics, name, json_measure(median_of(values)));
-		if (metric_is_measured(name))
-			declaration = metric_declaration(
-				check->probe, of_control ? check->control.with : check->run.with,
-				of_control ?: name);
-		/* A control that moves is neither better nor worse. */
-		if (of_control)
-			json_object_del(declaration, "better");
-		if (json_object_size(declaration))
-			json_object_set(json_object_get(entry, "metric_info"), name, declaration);
+		if (json_object_size(information))
+			json_object_set(json_object_get(entry, "metric_info"), name, information);
 	}
 	json_object_set_new(entry, "metrics", metrics);
 }

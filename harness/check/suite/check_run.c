@@ -15,15 +15,6 @@
 
 #define WEEK_SECONDS (7 * 24 * 3600)
 
-const struct tree *layers_get(const struct layers *layers, const char *key)
-{
-	const struct tree *found = NULL;
-
-	for (int layer = 0; !found && layer < LAYER_COUNT; layer++)
-		found = tree_get(layers->maps[layer], key);
-	return found;
-}
-
 static bool is_program(const char *path)
 {
 	struct stat status;
@@ -91,7 +82,7 @@ static int read_program(const struct check *check, const struct layers *layers,
 	int ret;
 
 	for (int layer = 0; layer < LAYER_COUNT && !workload && !command; layer++) {
-		if (layer == LAYER_DEFAULTS && check->probe->command == COMMAND_REFUSED)
+		if (layer > LAYER_CHECK && check->probe->command == COMMAND_REFUSED)
 			break;
 		workload = tree_get(layers->maps[layer], "workload");
 		command = tree_get(layers->maps[layer], "command");
@@ -287,13 +278,13 @@ static int read_options(const struct probe *probe, const struct layers *layers, 
 			struct lm_error *err)
 {
 	const struct tree *place = layers_get(layers, "with") ?: layers->maps[LAYER_CHECK];
-	const struct tree *default_probe = tree_get(layers->maps[LAYER_DEFAULTS], "probe");
-	/* The default options are the default probe's. */
-	bool inherits = !default_probe || strcmp(default_probe->text ?: "", probe->name) == 0;
 
-	for (int layer = inherits ? LAYER_COUNT : LAYER_DEFAULTS; layer--;) {
+	for (int layer = LAYER_COUNT; layer--;) {
 		const struct tree *map = tree_get(layers->maps[layer], "with");
-		int ret = map ? read_option_map(probe, map, with, err) : 0;
+		const struct tree *owner = layers_get_from(layers, layer, "probe");
+		/* The options of a layer are those of its own probe. */
+		bool inherits = !owner || strcmp(owner->text ?: "", probe->name) == 0;
+		int ret = map && inherits ? read_option_map(probe, map, with, err) : 0;
 
 		if (ret)
 			return ret;

@@ -39,6 +39,7 @@ enum part {
 
 struct expectation {
 	char *text;
+	const char *condition; /* the end of @text, after `if` */
 	struct expression *parts[PART_COUNT];
 	unsigned int accepted[PART_COUNT]; /* for the two bounds */
 	bool relative; /* the tolerance is a share of the centre */
@@ -138,7 +139,9 @@ static int parse_parts(struct expectation *expectation, struct lm_error *err)
 	} else {
 		ret = parse_comparison(expectation, &at, err);
 	}
-	if (!ret && *at)
+	if (!ret && take_token(&at, "if"))
+		expectation->condition = at;
+	else if (!ret && *at)
 		return LM_FAIL(err, -EINVAL,
 			       "'%.40s' is left over; give each expectation its own line", at);
 	return ret;
@@ -172,6 +175,11 @@ void expectation_free(struct expectation *expectation)
 		expression_free(expectation->parts[part]);
 	free(expectation->text);
 	free(expectation);
+}
+
+const char *expectation_condition(const struct expectation *expectation)
+{
+	return expectation->condition;
 }
 
 const char *expectation_name_at(const struct expectation *expectation, size_t index)

@@ -1,6 +1,7 @@
 /*
  * What a check asserts:
  *   A OP B      A OP X OP B      X between A and B      X within N% of B      X within N of B
+ * Each may end with `if NEED`.
  */
 #ifndef LINESMAN_CHECK_SUITE_EXPECTATION_H
 #define LINESMAN_CHECK_SUITE_EXPECTATION_H
@@ -13,6 +14,9 @@ struct expectation;
 
 int expectation_parse(const char *text, struct expectation **expectation, struct lm_error *err);
 void expectation_free(struct expectation *expectation);
+
+/* What follows its `if`, unchecked; NULL if it has none. */
+const char *expectation_condition(const struct expectation *expectation);
 
 /* The names that it uses, in order; NULL past the last. */
 const char *expectation_name_at(const struct expectation *expectation, size_t index);

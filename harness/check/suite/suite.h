@@ -15,8 +15,14 @@ struct check_run {
 	bool server;
 };
 
-struct expectation_list {
-	struct expectation **items;
+/* An expectation, and the needs without which it does not apply. */
+struct claim {
+	struct expectation *expectation;
+	char **needs; /* NULL if it always does */
+};
+
+struct claim_list {
+	struct claim *items;
 	size_t count;
 };
 
@@ -25,6 +31,7 @@ struct check {
 	const char *name;
 	const char *description; /* "" when it has none */
 	char **causes; /* of a failure */
+	char **advice; /* what to try after one */
 	char **needs;
 	const struct probe *probe;
 	enum evidence evidence; /* as declared */
@@ -32,10 +39,13 @@ struct check {
 	struct check_run control;
 	bool has_control;
 	bool each_core_type;
+	bool parallel; /* it may run on several cores at once */
 	double timeout; /* seconds for each run */
 	long retries; /* after an inconclusive attempt */
-	struct expectation_list given;
-	struct expectation_list expect;
+	struct claim_list given;
+	struct claim_list expect;
+	json_t *metrics; /* {PATTERN: {unit, better}} as the suite declares them, the nearest first
+			  */
 };
 
 struct suite {

@@ -88,8 +88,10 @@ void write_details(FILE *out, const json_t *entry, const char *prefix)
 	put_repeats(out, prefix, entry);
 	put_field(out, prefix, "CPUs", string_at(entry, "cpus"));
 	put_field(out, prefix, "known", string_at(entry, "known"));
-	if (entry_status(entry) == STATUS_FAIL)
+	if (entry_status(entry) == STATUS_FAIL) {
 		put_list(out, prefix, "suspect", json_object_get(entry, "causes"));
+		put_list(out, prefix, "try", json_object_get(entry, "try"));
+	}
 	put_field(out, prefix, "rerun", string_at(entry, "rerun"));
 }
 

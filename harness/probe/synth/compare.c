@@ -15,6 +15,7 @@
 struct tally {
 	struct evaluation *evaluation;
 	const char *name;
+	bool emitted; /* /proc is held against the kernel's records, and either may be wrong */
 	unsigned int compared;
 	unsigned int wrong;
 };
@@ -31,8 +32,9 @@ static void count(struct tally *tally, bool right, const char *subject, const js
 	if (!right && tally->wrong++ < NOTES_PER_TALLY) {
 		AUTOFREE char *wanted = describe(expected), *found = describe(synthesized);
 
-		evaluation_note(tally->evaluation, "%s, %s: expected %s, synthesized %s",
-				tally->name, subject, wanted, found);
+		evaluation_note(tally->evaluation, "%s, %s: %s %s, /proc gives %s", tally->name,
+				subject, tally->emitted ? "the kernel emitted" : "expected", wanted,
+				found);
 	}
 }
 
@@ -179,7 +181,9 @@ static bool maps_the_same(const json_t *a, const json_t *b)
 static void compare_emitted_mappings(struct evaluation *evaluation, const json_t *emitted,
 				     const json_t *synthesized)
 {
-	struct tally tally = { .evaluation = evaluation, .name = "emitted.mappings" };
+	struct tally tally = { .evaluation = evaluation,
+			       .name = "emitted.mappings",
+			       .emitted = true };
 	json_t *mapping;
 	size_t i;
 
@@ -199,8 +203,12 @@ static void compare_emitted_mappings(struct evaluation *evaluation, const json_t
 static void compare_emitted(struct evaluation *evaluation, const json_t *emitted,
 			    const json_t *synthesized)
 {
-	struct tally names = { .evaluation = evaluation, .name = "emitted.threads" };
-	struct tally namespaces = { .evaluation = evaluation, .name = "emitted.namespaces" };
+	struct tally names = { .evaluation = evaluation,
+			       .name = "emitted.threads",
+			       .emitted = true };
+	struct tally namespaces = { .evaluation = evaluation,
+				    .name = "emitted.namespaces",
+				    .emitted = true };
 	json_t *threads = json_object_get(synthesized, "threads"), *thread;
 	const char *tid;
 
