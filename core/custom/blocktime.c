@@ -4,12 +4,28 @@
  * The kernel samples a context switch, which gives the call site, just before it writes the SWITCH
  * record, which tells blocking from preemption. The sample is taken in kernel mode, so without the
  * right to profile the kernel the times are still exact but have no sites.
+ *
+ * The event stays on while the sampler is disabled, and each wait is cut to the time for which it
+ * was enabled. So a wait that is under way when a region begins has its kind and its site.
  */
 #include "base/error.h"
 #include "base/table.h"
+#include "clock.h"
 #include "custom/builtin.h"
 #include "custom/call_site.h"
-#include "language.h"
+#include "custom/thread_state.h"
+#include "sample/sampler.h"
+
+/*
+ * A thread that marks a region waits while the sampler is enabled or disabled for it. A wait that
+ * reaches less far than this into a region is taken for that.
+ */
+#define HAND_OVER_NS NS_PER_MS
+
+/* CPU time grows by ticks of 10 ms, so only after many does none of it prove anything. */
+#define STARVED_NS (100 * NS_PER_MS)
+
+DEFINE_AUTO(lm_thread_map);
 
 enum metric {
 	BLOCKED,
@@ -25,94 +41,223 @@ static const struct lm_custom_metric metrics[] = {
 	[PREEMPTIONS] = { "preemptions", NULL },
 };
 
+enum whereabouts {
+	UNHEARD_OF, /* it has not been switched since the start */
+	RUNNING, /* or in a wait whose beginning is not known */
+	WAITING,
+};
+
 struct thread {
 	pid_t tid;
+	pid_t pid;
+	enum whereabouts whereabouts;
 	bool preempted;
-	uint64_t out_since; /* 0 while it runs */
+	bool exited; /* whole CPUs go on to report its last switch, which starts no wait */
+	int cpu; /* that it left */
+	uint64_t out_since;
+	uint64_t first_cpu_time; /* of one that was attached to */
 	struct lm_call_site site;
 };
 
+struct blocktime {
+	struct lm_table threads;
+	uint64_t created;
+	bool lost_records;
+};
+
+static int note_attached_threads(struct blocktime *state, const struct lm_sampler *sampler,
+				 struct lm_error *err)
+{
+	AUTO(lm_thread_map) *threads = NULL;
+	int result = lm_sampler_current_threads(sampler, &threads, err);
+
+	for (size_t i = 0; !result && i < lm_thread_map_count(threads); i++) {
+		const struct lm_thread *attached = lm_thread_map_at(threads, i);
+		struct lm_thread_state now;
+		struct thread *thread;
+
+		if (!lm_thread_state_read(sampler->context, attached->tid, &now))
+			continue;
+		thread = lm_table_add(&state->threads, &attached->tid);
+		if (!thread)
+			return LM_FAIL_MEMORY(err);
+		thread->pid = attached->pid;
+		thread->preempted = now.runnable;
+		thread->cpu = now.cpu;
+		thread->first_cpu_time = now.cpu_time;
+	}
+	return result;
+}
+
 static int create(struct lm_custom_instance *instance, struct lm_error *err)
 {
-	struct lm_table *threads = lm_custom_state(instance);
+	struct lm_sampler *sampler = lm_custom_sampler(instance);
+	struct blocktime *state = lm_custom_state(instance);
 	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
 					.config = PERF_COUNT_SW_CONTEXT_SWITCHES,
 					.sample_period = 1,
-					.context_switch = 1 };
+					.context_switch = 1,
+					.task = !(sampler->options.tracking & ~LM_TRACK_KERNEL) };
 	LM_OPTIONS(lm_sampler_event, event, .attr = &attr, .user_if_refused = true);
+	int result;
 
-	*threads = LM_TABLE(pid_t, struct thread);
+	state->threads = LM_TABLE(pid_t, struct thread);
+	state->created = lm_sampler_now(sampler);
 	lm_call_site_request(&attr);
-	return lm_custom_add(instance, &event, err);
+	result = lm_custom_add(instance, &event, err);
+	if (result)
+		return result;
+	sampler->events[sampler->event_count - 1].tracks = true;
+	if (!lm_target_threads(sampler->target) || lm_target_awaits_exec(sampler->target))
+		return 0;
+	return note_attached_threads(state, sampler, err);
 }
 
 static void forget_all(struct lm_custom_instance *instance)
 {
-	struct lm_table *threads = lm_custom_state(instance);
+	struct lm_table *threads = &((struct blocktime *)lm_custom_state(instance))->threads;
 
 	for (size_t i = 0; i < threads->count; i++)
 		free(((struct thread *)lm_table_at(threads, i))->site.words);
 	lm_table_release(threads);
 }
 
-static void forget(struct lm_table *threads, pid_t tid)
+/* Across a loss, a switch out and the next switch in may belong to different waits. */
+static void lose_track(struct lm_custom_instance *instance)
 {
-	struct thread *thread = lm_table_find(threads, &tid);
-
-	if (thread)
-		free(thread->site.words);
-	lm_table_remove(threads, &tid);
+	forget_all(instance);
+	((struct blocktime *)lm_custom_state(instance))->lost_records = true;
 }
 
-static int switch_in(struct lm_custom_instance *instance, struct thread *thread,
-		     const struct lm_sample_id *now, struct lm_error *err)
+static int end_wait(struct lm_custom_instance *instance, struct thread *thread, uint64_t now,
+		    struct lm_error *err)
 {
+	const struct lm_sampler *sampler = lm_custom_sampler(instance);
 	struct lm_sample where = thread->site.sample;
-	uint64_t since = thread->out_since;
+	bool waited = thread->whereabouts != RUNNING && now >= thread->out_since;
+	uint64_t time =
+		waited ? lm_time_outside_pauses(&sampler->pauses, thread->out_since, now) : 0;
+	bool hand_over = sampler->options.start_disabled && time < now - thread->out_since &&
+			 time < HAND_OVER_NS;
 	int result;
 
-	thread->out_since = 0;
+	thread->whereabouts = RUNNING;
 	thread->site.sample = (struct lm_sample){ 0 };
-	where.pid = now->pid;
-	where.tid = now->tid;
-	if (!since || now->time < since)
+	where.pid = thread->pid;
+	where.tid = thread->tid;
+	where.cpu = thread->cpu;
+	if (!time || hand_over)
 		return 0;
-	result = lm_custom_charge(instance, thread->preempted ? PREEMPTED : BLOCKED,
-				  now->time - since, &where, err);
+	result = lm_custom_charge(instance, thread->preempted ? PREEMPTED : BLOCKED, time, &where,
+				  err);
 	return result
 		       ?: lm_custom_charge(instance, thread->preempted ? PREEMPTIONS : BLOCKS, 1,
 					   &where, err);
 }
 
+/* A thread that was never switched either ran all the time, or not at all. */
+static bool waited_throughout(const struct lm_sampler *sampler, struct thread *thread,
+			      uint64_t elapsed)
+{
+	struct lm_thread_state now;
+
+	if (!lm_thread_state_read(sampler->context, thread->tid, &now) ||
+	    now.cpu_time - thread->first_cpu_time >= elapsed / 2)
+		return false;
+	thread->preempted = now.runnable;
+	thread->cpu = now.cpu;
+	return !now.runnable || (now.cpu_time == thread->first_cpu_time && elapsed >= STARVED_NS);
+}
+
+static int end_all_waits(struct lm_custom_instance *instance, struct lm_error *err)
+{
+	const struct lm_sampler *sampler = lm_custom_sampler(instance);
+	struct blocktime *state = lm_custom_state(instance);
+	uint64_t now = lm_sampler_now(sampler);
+	int result = 0;
+
+	for (size_t i = 0; !result && i < state->threads.count; i++) {
+		struct thread *thread = lm_table_at(&state->threads, i);
+
+		if (!thread->exited && (thread->whereabouts != UNHEARD_OF ||
+					waited_throughout(sampler, thread, now - state->created)))
+			result = end_wait(instance, thread, now, err);
+	}
+	return result;
+}
+
+/* An id may be used again, and a thread that execs takes over that of its exited leader. */
+static int take_task(struct blocktime *state, const struct lm_record *record, struct lm_error *err)
+{
+	pid_t tid = record->type == PERF_RECORD_COMM ? record->comm.tid : record->task.tid;
+	struct thread *thread = lm_table_add(&state->threads, &tid);
+
+	if (!thread)
+		return LM_FAIL_MEMORY(err);
+	free(thread->site.words);
+	*thread = (struct thread){ .tid = tid,
+				   .whereabouts = RUNNING,
+				   .exited = record->type == PERF_RECORD_EXIT };
+	return 0;
+}
+
+static int take_switch(struct lm_custom_instance *instance, struct thread *thread,
+		       const struct lm_record *record, struct lm_error *err)
+{
+	const struct blocktime *state = lm_custom_state(instance);
+	const struct lm_sample_id *now = &record->sample_id;
+
+	if (!thread->pid)
+		thread->cpu = (int)now->cpu;
+	thread->pid = now->pid;
+	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
+		thread->whereabouts = WAITING;
+		thread->out_since = now->time;
+		thread->cpu = (int)now->cpu;
+		thread->preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+		return 0;
+	}
+	/* A first switch in ends a wait from before the start, unless records are missing. */
+	if (thread->whereabouts == UNHEARD_OF &&
+	    (state->lost_records || !lm_custom_sampler(instance)->pauses.count))
+		thread->whereabouts = RUNNING;
+	return end_wait(instance, thread, now->time, err);
+}
+
+/* A FORK that is synthesized from /proc is marked, and is of a thread that is not new. */
+static bool starts_or_ends_task(const struct lm_record *record)
+{
+	if (record->type == PERF_RECORD_FORK)
+		return !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
+	return record->type == PERF_RECORD_EXIT ||
+	       (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC);
+}
+
 static int handle(struct lm_custom_instance *instance, const struct lm_record *record,
 		  struct lm_error *err)
 {
-	struct lm_table *threads = lm_custom_state(instance);
+	struct blocktime *state = lm_custom_state(instance);
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
 	bool is_switch =
 		record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
 	pid_t tid = is_sample ? record->sample.tid : record->sample_id.tid;
 	struct thread *thread;
 
-	/* Across a loss, a switch out and the next switch in may belong to different waits. */
 	if (record->type == PERF_RECORD_LOST)
-		forget_all(instance);
-	/* Whole CPUs report a thread's last switch after its EXIT, and its id may be used again. */
-	if (record->type == PERF_RECORD_EXIT || record->type == PERF_RECORD_FORK)
-		forget(threads, record->task.tid);
+		lose_track(instance);
+	if (record->type == LM_RECORD_FINISHED_ROUND && lm_custom_sampler(instance)->finished)
+		return end_all_waits(instance, err);
+	if (starts_or_ends_task(record))
+		return take_task(state, record, err);
 	/* Thread 0 is the idle task, and -1 one that has been reaped. */
 	if (!(is_sample || is_switch) || tid <= 0 || !lm_custom_owns(instance, record))
 		return 0;
-	thread = lm_table_add(threads, &tid);
+	thread = lm_table_add(&state->threads, &tid);
 	if (!thread)
 		return LM_FAIL_MEMORY(err);
 	if (is_sample)
 		return lm_call_site_keep(&thread->site, &record->sample) ? LM_FAIL_MEMORY(err) : 0;
-	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
-		return switch_in(instance, thread, &record->sample_id, err);
-	thread->out_since = record->sample_id.time;
-	thread->preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
-	return 0;
+	return take_switch(instance, thread, record, err);
 }
 
 const struct lm_custom_event lm_blocktime_event = {
@@ -122,7 +267,7 @@ const struct lm_custom_event lm_blocktime_event = {
 	.scope = LM_CUSTOM_INCLUSIVE,
 	.metrics = metrics,
 	.metric_count = ARRAY_SIZE(metrics),
-	.state_size = sizeof(struct lm_table),
+	.state_size = sizeof(struct blocktime),
 	.create = create,
 	.handle = handle,
 	.destroy = forget_all,

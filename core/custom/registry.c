@@ -242,6 +242,11 @@ uint64_t lm_custom_total(const struct lm_custom_instance *instance, size_t metri
 	return metric < instance->event->metric_count ? instance->totals[metric] : 0;
 }
 
+struct lm_sampler *lm_custom_sampler(const struct lm_custom_instance *instance)
+{
+	return instance->sampler;
+}
+
 void *lm_custom_state(const struct lm_custom_instance *instance)
 {
 	return instance->state;

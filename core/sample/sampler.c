@@ -71,6 +71,7 @@ void lm_sampler_free(struct lm_sampler *sampler)
 	lm_table_release(&sampler->threads);
 	lm_table_release(&sampler->streams);
 	lm_detachment_release(&sampler->detachment);
+	free(sampler->pauses.all);
 	free(sampler->opened);
 	free(sampler->rings);
 	free(sampler->events);
@@ -160,6 +161,20 @@ static bool is_selected(const struct lm_sampled_event *event, unsigned int selec
 	       !((selection & NOT_AWAITING_EXEC) && event->attr.enable_on_exec);
 }
 
+/* Returns 0 or -ENOMEM. */
+static int note_state(struct lm_sampler *sampler, bool enabled)
+{
+	struct lm_pauses *pauses = &sampler->pauses;
+
+	sampler->enabled = enabled;
+	if (sampler->has_aux)
+		return 0;
+	if (!enabled)
+		return lm_pauses_begin(pauses, pauses->count ? lm_sampler_now(sampler) : 0);
+	lm_pauses_end(pauses, lm_sampler_now(sampler));
+	return 0;
+}
+
 /* @request is PERF_EVENT_IOC_ENABLE or _DISABLE. */
 static int switch_events(struct lm_sampler *sampler, unsigned int selection, unsigned long request,
 			 struct lm_error *err)
@@ -168,8 +183,8 @@ static int switch_events(struct lm_sampler *sampler, unsigned int selection, uns
 
 	if (!sampler->queue)
 		return LM_FAIL(err, -EINVAL, "the sampler has not been started");
-	if (selection & SAMPLING)
-		sampler->enabled = on;
+	if (selection & SAMPLING && note_state(sampler, on))
+		return LM_FAIL_MEMORY(err);
 	for (size_t i = 0; i < sampler->opened_count; i++) {
 		const struct lm_sampled_event *event = &sampler->events[sampler->opened[i].event];
 
@@ -258,6 +273,8 @@ int lm_sampler_start(struct lm_sampler *sampler, struct lm_sink sink, struct lm_
 	if (!sampler->is_open || sampler->queue)
 		return LM_FAIL(err, -EINVAL, "a sampler starts once, after it is opened");
 	sampler->sink = sink;
+	if (note_state(sampler, false))
+		return LM_FAIL_MEMORY(err);
 	result = lm_record_queue_new(ordered, &sampler->queue, err);
 	if (!result && sampler->has_aux)
 		result = lm_sampler_announce_aux(sampler, err);

@@ -5,6 +5,7 @@
 #include "base/table.h"
 #include "language.h"
 #include "sample/detachment.h"
+#include "sample/pauses.h"
 #include "sample/ring.h"
 
 #include <linesman/sample.h>
@@ -20,7 +21,7 @@ struct lm_sampled_event {
 
 	unsigned int least_precise_ip;
 	uint16_t only_mode; /* PERF_RECORD_MISC_USER or _KERNEL, for a PMU that cannot filter */
-	bool tracks; /* the dummy event, which is never disabled */
+	bool tracks; /* it goes on while sampling is disabled, as the dummy event does */
 	bool settled; /* it has opened once, so its attributes are final */
 	bool on_cpus; /* opened on whole CPUs although the target is threads */
 	const struct lm_record_event *recorded;
@@ -62,6 +63,7 @@ struct lm_sampler {
 
 	struct lm_sink sink;
 	struct lm_record_queue *queue; /* NULL until the start */
+	struct lm_pauses pauses; /* none before the start, or where the clock cannot be read */
 	bool enabled;
 	bool finished;
 	bool aux_stopped; /* the kernel has disabled an event whose AUX area was full */

@@ -116,7 +116,7 @@ static json_t *describe_event(const struct custom_tallies *event)
 		json_array_append_new(metrics,
 				      json_pack("{ss ss? sI}", "name", kind->metrics[i].name,
 						"unit", kind->metrics[i].unit, "total",
-						(json_int_t)lm_custom_total(event->instance, i)));
+						(json_int_t)custom_tallies_total(event, i)));
 	return json_pack("{ss ss so so so}", "event", kind->name, "description", kind->description,
 			 "metrics", metrics, "sites", list_rows(event, false), "threads",
 			 list_rows(event, true));

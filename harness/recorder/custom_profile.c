@@ -72,8 +72,10 @@ int custom_profile_open(const struct lm_context *context, struct lm_target *targ
 					&profile->sampler, err);
 	profile->events = xcalloc(options->choice_count, sizeof(*profile->events));
 	profile->event_count = options->choice_count;
-	for (size_t i = 0; !result && i < options->choice_count; i++)
+	for (size_t i = 0; !result && i < options->choice_count; i++) {
+		profile->events[i].cpus = options->cpus;
 		result = create_event(profile, &options->choices[i], &profile->events[i], err);
+	}
 	result = result ?: lm_sampler_open(profile->sampler, err);
 	result = result ?: lm_sampler_start(profile->sampler, sink, err);
 	if (!result)

@@ -15,6 +15,11 @@ struct custom_choice {
 struct custom_profile_options {
 	const struct custom_choice *choices;
 	size_t choice_count;
+	/*
+	 * Keeps only what arises on these CPUs; NULL for all. The target itself must not be
+	 * narrowed to them, or a thread that runs on another would seem to wait.
+	 */
+	const struct lm_cpu_map *cpus;
 	bool start_disabled;
 };
 

@@ -12,6 +12,16 @@ void custom_tallies_release(struct custom_tallies *tallies)
 	free(tallies->all);
 }
 
+/* Every charge has a site, if only an empty one. */
+uint64_t custom_tallies_total(const struct custom_tallies *tallies, size_t metric)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < tallies->count; i++)
+		sum += tallies->all[i]->place.tid ? 0 : tallies->all[i]->amounts[metric];
+	return sum;
+}
+
 static int compare_places(const void *left, const void *right)
 {
 	return memcmp(left, right, sizeof(struct custom_place));
@@ -76,9 +86,14 @@ int custom_tallies_add(void *user, const struct lm_charge *charge, struct lm_err
 	struct custom_tallies *tallies = user;
 	struct lm_resolver *resolver = tallies->resolver;
 	struct custom_place thread = { .pid = charge->where->pid, .tid = charge->where->tid };
-	struct custom_place site = site_of(resolver, charge->where);
-	struct custom_tally *tally = add_to(tallies, &site, charge);
+	struct custom_place site;
+	struct custom_tally *tally;
 
+	if (tallies->cpus &&
+	    lm_cpu_map_index(tallies->cpus, (struct lm_cpu){ (int)charge->where->cpu }) < 0)
+		return 0;
+	site = site_of(resolver, charge->where);
+	tally = add_to(tallies, &site, charge);
 	if (tally && thread.tid > 0 && (tally = add_to(tallies, &thread, charge)))
 		tally->thread_name = lm_resolver_thread_name(resolver, thread.tid);
 	return tally ? 0 : LM_FAIL(err, -ENOMEM, "out of memory");

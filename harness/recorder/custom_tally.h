@@ -25,9 +25,11 @@ struct custom_tally {
 	uint64_t amounts[]; /* one for each metric */
 };
 
-/* Starts cleared, but for @resolver, which must have had every record before a charge's. */
+/* Starts cleared, but for @cpus and @resolver, which must have had every record before a charge's.
+ */
 struct custom_tallies {
 	struct lm_resolver *resolver;
+	const struct lm_cpu_map *cpus; /* what arises elsewhere is left out; NULL for all */
 	struct lm_custom_instance *instance;
 	void *tree; /* for tsearch() */
 	struct custom_tally **all;
@@ -35,6 +37,8 @@ struct custom_tallies {
 };
 
 void custom_tallies_release(struct custom_tallies *tallies);
+
+uint64_t custom_tallies_total(const struct custom_tallies *tallies, size_t metric);
 
 /* For lm_custom_options.charged, with a struct custom_tallies as @user. */
 int custom_tallies_add(void *user, const struct lm_charge *charge, struct lm_error *err);

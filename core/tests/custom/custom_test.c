@@ -174,6 +174,48 @@ Test(custom, blocktime_charges_each_wait_to_its_site_and_none_across_a_loss)
 		  lm_custom_total(time, PREEMPTIONS) == 1);
 }
 
+static int ignore(void *user, const struct lm_record *record, struct lm_error *error)
+{
+	(void)user, (void)record, (void)error;
+	return 0;
+}
+
+/* The clock is read around each switch of the sampler, so the bounds hold under any load. */
+Test(custom, blocktime_counts_the_part_of_a_wait_that_lies_in_regions)
+{
+	uint64_t at_least = 0, at_most = 0;
+	struct lm_custom_instance *time;
+	struct lm_sampler *sampler;
+
+	set_up();
+	sampling = sampling_new(live_context(), (char *[]){ "true", NULL },
+				(struct lm_sampler_options){ .start_disabled = true });
+	sampler = sampling->sampler;
+	time = create("BLOCKTIME", (struct lm_custom_options){ .charged = note_site });
+	assert_ok(lm_sampler_open(sampler, &err) ||
+		  lm_sampler_start(sampler, (struct lm_sink){ .deliver = ignore }, &err));
+	switch_thread(1, lm_sampler_now(sampler), PERF_RECORD_MISC_SWITCH_OUT, 1);
+	switch_thread(2, lm_sampler_now(sampler), PERF_RECORD_MISC_SWITCH_OUT, 2);
+	for (int region = 0; region < 2; region++) {
+		uint64_t outside, inside;
+
+		usleep(5000);
+		outside = lm_sampler_now(sampler);
+		assert_ok(lm_sampler_enable(sampler, &err));
+		inside = lm_sampler_now(sampler);
+		switch_thread(2, outside + 100000, 0,
+			      0); /* it was waiting for the region to begin */
+		usleep(2000);
+		at_least += lm_sampler_now(sampler) - inside;
+		assert_ok(lm_sampler_disable(sampler, &err));
+		at_most += lm_sampler_now(sampler) - outside;
+	}
+	assert_ok(lm_sampler_finish(sampler, &err));
+	dispatch(1, (struct lm_record){ .type = LM_RECORD_FINISHED_ROUND });
+	cr_assert(charged_at[1] >= at_least && charged_at[1] <= at_most);
+	cr_assert(!charged_at[2] && lm_custom_total(time, BLOCKS) == 1);
+}
+
 Test(custom, pagetouch_finds_fresh_pages_and_their_size)
 {
 	char *pages = map_fresh_pages(1000);

@@ -17,6 +17,7 @@ struct choices {
 };
 
 DEFINE_AUTO(custom_profile);
+DEFINE_AUTO(lm_cpu_map);
 DEFINE_AUTO(lm_custom_registry);
 
 /* The event that @text starts with, up to its terms or the next name; NULL if not a custom one. */
@@ -85,10 +86,30 @@ static int choose(const struct lm_custom_registry *registry, const char *text,
 	return EXIT_FINE;
 }
 
+/* Waits on some CPUs can be told only by watching all, so -C is taken out of the target. */
+static int take_cpus(const struct lm_context *context, struct foreground_request *target,
+		     struct lm_cpu_map **cpus)
+{
+	AUTO(lm_cpu_map) *online = NULL;
+	struct lm_error err;
+
+	if (!target->cpus)
+		return EXIT_FINE;
+	if (lm_cpu_map_parse(target->cpus, cpus, &err) || lm_cpu_map_online(context, &online, &err))
+		return FAIL(EXIT_BAD_INPUT, "-C: %s", err.message);
+	lm_cpu_map_intersect(online, *cpus);
+	if (!lm_cpu_map_count(online) || lm_cpu_map_count(online) < lm_cpu_map_count(*cpus))
+		return FAIL(EXIT_BAD_INPUT, "-C: '%s' is not a list of online CPUs", target->cpus);
+	target->cpus = NULL;
+	target->all_cpus = !target->processes && !target->threads;
+	return EXIT_FINE;
+}
+
 static int measure(const struct lm_context *context, const struct choices *choices,
-		   struct foreground *foreground, json_t **document)
+		   const struct lm_cpu_map *cpus, struct foreground *foreground, json_t **document)
 {
 	struct custom_profile_options options = { .choices = choices->all,
+						  .cpus = cpus,
 						  .choice_count = choices->count };
 	AUTO(custom_profile) *profile = NULL;
 	struct lm_sampler *sampler;
@@ -116,6 +137,7 @@ static int measure_and_print(const struct lm_context *context, const struct cust
 	bool to_file = session->output && strcmp(session->output, "-") != 0;
 	FILE *out = session->json || session->output ? stdout : stderr;
 	struct foreground_request target = session->target;
+	AUTO(lm_cpu_map) *cpus = NULL;
 	json_auto_t *document = NULL;
 	FOREGROUND(foreground);
 	struct lm_error err;
@@ -125,11 +147,12 @@ static int measure_and_print(const struct lm_context *context, const struct cust
 		return fail_output(&err);
 	out = file ? lm_output_stream(file) : out;
 	target.stdout_is_ours = session->json && out == stdout;
-	status = foreground_open(&foreground, context, &target)
-			 ?: measure(context, choices, &foreground, &document);
+	status = take_cpus(context, &target, &cpus) ?: foreground_open(&foreground, context, &target)
+			 ?: measure(context, choices, cpus, &foreground, &document);
 	if (status)
 		return status;
 	status = foreground_conclude(&foreground);
+	json_object_set_new(document, "detached", json_boolean(foreground.detached));
 	if (session->json)
 		put_json(out, document);
 	else

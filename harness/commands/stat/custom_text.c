@@ -84,8 +84,9 @@ static void print_event(FILE *out, const json_t *event, bool by_thread)
 			json_array_size(rows) - ROW_LIMIT);
 	if (!by_thread && json_array_size(rows) == 1 &&
 	    !json_array_size(json_object_get(json_array_get(rows, 0), "frames")))
-		fputs("\nCall chains at context switches need root, CAP_PERFMON or "
-		      "kernel.perf_event_paranoid <= 1.\n",
+		fputs("\nA wait has no call chain if it began before measuring did, or without "
+		      "root, "
+		      "CAP_PERFMON or\nkernel.perf_event_paranoid <= 1.\n",
 		      out);
 }
 
@@ -96,4 +97,7 @@ void print_custom_profile(FILE *out, const json_t *document, bool by_thread)
 
 	json_array_foreach(json_object_get(document, "events"), index, event)
 		print_event(out, event, by_thread);
+	if (json_is_true(json_object_get(document, "detached")))
+		fputs("\nThe kernel detached the events from a program, so the sums are too low.\n",
+		      out);
 }

@@ -3,6 +3,8 @@
 #include "support/scratch.h"
 
 #include <criterion/criterion.h>
+#include <sched.h>
+#include <unistd.h>
 
 #define WAITS build_path("tests/programs/waits")
 
@@ -58,6 +60,57 @@ Test(custom_session, the_text_lists_sites_or_threads)
 	assert_contains(run.err, "PAGETOUCH: ");
 	LINESMAN("stat", "-e", "PAGETOUCH/freq=1000/", "--per-thread", "-o", "out", "--", WAITS);
 	assert_contains(read_file(scratch_path("out"), NULL), "waits (thread ");
+}
+
+static double blocked_ms(struct run run)
+{
+	assert_status(run, 0);
+	return json_number_value(json_at(parse_json(run.out), "events/0/metrics/0/total")) / 1e6;
+}
+
+/* Returns once it sleeps, which it does on the CPU that it names in @cpu. */
+static char *start_sleeper(char **cpu)
+{
+	char *pid;
+
+	*cpu = text_of("%d", sched_getcpu());
+	pid = text_of("%d", START("taskset", "-c", *cpu, "sleep", "600").pid);
+	while (!strstr(RUN("cat", text_of("/proc/%s/stat", pid)).out, "(sleep) S"))
+		usleep(5000);
+	return pid;
+}
+
+Test(custom_session, a_wait_that_is_under_way_at_the_end_counts)
+{
+	need_event(page_fault_attr());
+	cr_assert_gt(blocked_ms(LINESMAN("stat", "-e", "BLOCKTIME", "--json", "--timeout=500",
+					 "sleep", "600")),
+		     50);
+}
+
+Test(custom_session, an_attached_thread_that_never_wakes_is_blocked_on_its_cpu)
+{
+	char *cpu, *pid = start_sleeper(&cpu);
+
+	need_event(page_fault_attr());
+	cr_assert_geq(blocked_ms(LINESMAN("stat", "-e", "BLOCKTIME", "--json", "--timeout=100",
+					  "-p", pid, "-C", cpu)),
+		      100);
+	if (sysconf(_SC_NPROCESSORS_ONLN) > 1)
+		cr_assert_eq(
+			blocked_ms(LINESMAN("stat", "-e", "BLOCKTIME", "--json", "--timeout=10",
+					    "-p", pid, "-C", strcmp(cpu, "0") ? "0" : "1")),
+			0);
+}
+
+Test(custom_session, a_wait_that_is_under_way_at_the_start_counts)
+{
+	char *cpu, *pid = start_sleeper(&cpu);
+
+	need_event(page_fault_attr());
+	cr_assert_geq(blocked_ms(LINESMAN("stat", "-e", "BLOCKTIME", "--json", "-p", pid, "sh",
+					  "-c", "sleep 0.1; kill $0; sleep 0.02", pid)),
+		      100);
 }
 
 Test(custom_session, what_does_not_apply_is_refused)
