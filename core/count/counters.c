@@ -13,8 +13,7 @@ void lm_counters_free(struct lm_counters *counters)
 		return;
 	for (size_t i = 0; i < counters->counter_count; i++)
 		close_cleanup(&counters->counters[i].fd);
-	for (size_t i = 0; i < counters->stay_timer_count; i++)
-		close_cleanup(&counters->stay_timers[i]);
+	lm_stay_timers_release(&counters->stays);
 	for (size_t i = 0; counters->states && i < counters->events->count; i++)
 		free(counters->states[i].refusal);
 	lm_counts_history_release(&counters->counts);
@@ -25,7 +24,6 @@ void lm_counters_free(struct lm_counters *counters)
 	free(counters->counters);
 	free(counters->states);
 	free(counters->buffer);
-	free(counters->stay_timers);
 	free(counters);
 }
 
@@ -47,26 +45,17 @@ static int control(struct lm_counters *counters, unsigned long request, const ch
 	return 0;
 }
 
-static int control_stay_timers(struct lm_counters *counters, unsigned long request,
-			       struct lm_error *err)
-{
-	for (size_t i = 0; i < counters->stay_timer_count; i++)
-		if (counters->stay_timers[i] >= 0 && ioctl(counters->stay_timers[i], request, 0))
-			return LM_FAIL_SYSTEM(err, errno, "cannot time a thread's stay on a CPU");
-	return 0;
-}
-
 /* The timers run within the counters' time, so that one that never waited is not scaled. */
 int lm_counters_enable(struct lm_counters *counters, struct lm_error *err)
 {
 	int ret = control(counters, PERF_EVENT_IOC_ENABLE, "enable", err);
 
-	return ret ?: control_stay_timers(counters, PERF_EVENT_IOC_ENABLE, err);
+	return ret ?: lm_stay_timers_control(&counters->stays, PERF_EVENT_IOC_ENABLE, err);
 }
 
 int lm_counters_disable(struct lm_counters *counters, struct lm_error *err)
 {
-	int ret = control_stay_timers(counters, PERF_EVENT_IOC_DISABLE, err);
+	int ret = lm_stay_timers_control(&counters->stays, PERF_EVENT_IOC_DISABLE, err);
 
 	return ret ?: control(counters, PERF_EVENT_IOC_DISABLE, "disable", err);
 }
@@ -117,6 +106,19 @@ int lm_counters_supply(struct lm_counters *counters, size_t event, const struct 
 	return 0;
 }
 
+void lm_counters_discard(struct lm_counters *counters, size_t event)
+{
+	if (event >= counters->events->count)
+		return;
+	counters->states[event].discarded = true;
+	for (size_t place = 0; place < counters->places; place++) {
+		cell_at(counters, &counters->counts.total, event, place)->reading =
+			(struct lm_reading){ 0 };
+		cell_at(counters, &counters->counts.interval, event, place)->reading =
+			(struct lm_reading){ 0 };
+	}
+}
+
 /*
  * One read gives a whole group at one instant. Returns how many values the buffer then has: none
  * from a pinned counter that lost its place on the PMU, which reads as the end of a file.
@@ -146,12 +148,12 @@ static int fetch_group(struct lm_counters *counters, size_t leader, size_t place
 	return 1;
 }
 
-/* @stay is how long the thread was on the place's CPU, or NULL where that is no question. */
 static int read_group(struct lm_counters *counters, size_t leader, size_t place,
-		      const uint64_t *stay, struct lm_error *err)
+		      struct lm_error *err)
 {
 	const struct lm_event_list *events = counters->events;
 	const struct group_reading *group = counters->buffer;
+	uint64_t stay = lm_stay_of_group(counters, leader, place);
 	int value_count = fetch_group(counters, leader, place, err), member = 0;
 
 	if (value_count < 0)
@@ -169,41 +171,28 @@ static int read_group(struct lm_counters *counters, size_t leader, size_t place,
 		if (counters->states[event].supplied)
 			continue;
 		cell->present = true;
-		if (member <= value_count)
+		if (member <= value_count && !counters->states[event].discarded)
 			cell->reading = (struct lm_reading){
 				.value = group->values[member - 1],
-				.time_enabled = stay ? MAX(*stay, group->time_running)
-						     : group->time_enabled,
+				.time_enabled =
+					MAX(MIN(stay, group->time_enabled), group->time_running),
 				.time_running = group->time_running,
 			};
 	}
 	return 0;
 }
 
-static int read_place(struct lm_counters *counters, size_t place, struct lm_error *err)
-{
-	bool timed = place < counters->stay_timer_count && counters->stay_timers[place] >= 0;
-	struct lm_reading timer = { 0 };
-	int ret = 0;
-
-	if (timed && read(counters->stay_timers[place], &timer, sizeof(timer)) < 0)
-		return LM_FAIL_SYSTEM(err, errno, "cannot time a thread's stay on a CPU");
-	for (size_t event = 0; !ret && event < counters->events->count; event++)
-		if (leads(counters, event * counters->places + place))
-			ret = read_group(counters, event, place, timed ? &timer.time_running : NULL,
-					 err);
-	return ret;
-}
-
 int lm_counters_read(struct lm_counters *counters, const struct lm_counts **counts,
 		     struct lm_error *err)
 {
-	for (size_t place = 0; place < counters->places; place++) {
-		int ret = read_place(counters, place, err);
+	int ret = lm_stay_timers_read(&counters->stays, err);
 
-		if (ret)
-			return ret;
-	}
+	for (size_t place = 0; place < counters->places; place++)
+		for (size_t event = 0; !ret && event < counters->events->count; event++)
+			if (leads(counters, event * counters->places + place))
+				ret = read_group(counters, event, place, err);
+	if (ret)
+		return ret;
 	lm_counts_history_advance(&counters->counts);
 	*counts = &counters->counts.total;
 	return 0;

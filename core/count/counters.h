@@ -3,7 +3,11 @@
 #define LM_COUNT_COUNTERS_H
 
 #include "count/counts.h"
+#include "count/stay_timers.h"
 #include "event/list.h"
+#include "event/open.h"
+
+#define LM_BOTH_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 /* What read() gives for a group. A lone counter gives a struct lm_reading. */
 struct group_reading {
@@ -22,6 +26,10 @@ struct event_state {
 	char *refusal;
 	bool user_only;
 	bool supplied; /* its reading is the caller's */
+	bool discarded; /* its readings would mislead, so it is not counted */
+	bool has_counted; /* these three are what lm_counters_dead() has found */
+	bool tried;
+	bool dead;
 };
 
 struct lm_counters {
@@ -37,13 +45,7 @@ struct lm_counters {
 	size_t places; /* CPUs times threads: the distance between two events' counters */
 	struct event_state *states;
 	struct group_reading *buffer; /* has room for a group of every event */
-	/*
-	 * A counter of one thread on one CPU is "enabled" wherever the thread runs, so scaling
-	 * would add what happened on other CPUs. A dummy event at each such place tells how long
-	 * the thread was there. Its descriptor is -1 for a thread that has gone.
-	 */
-	int *stay_timers;
-	size_t stay_timer_count;
+	struct lm_stay_timers stays;
 };
 
 static inline size_t lm_group_reading_size(size_t members)
@@ -56,5 +58,12 @@ static inline struct counter *lm_counter_at(const struct lm_counters *counters, 
 {
 	return &counters->counters[event * counters->places + place];
 }
+
+/*
+ * Opens @attr, disabled unless it joins a group, and returns a descriptor or a negative errno. With
+ * @negotiable, it settles for what the kernel allows of that event.
+ */
+int lm_counter_open(const struct lm_counters *counters, const struct lm_event *negotiable,
+		    struct perf_event_attr *attr, struct lm_event_site site);
 
 #endif

@@ -2,13 +2,11 @@
 #include "base/error.h"
 #include "base/options.h"
 #include "count/counters.h"
-#include "event/open.h"
+#include "event/names.h"
 
 #include <linesman/target.h>
 
 #include <string.h>
-
-#define BOTH_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 DEFINE_AUTO(lm_counters);
 
@@ -30,7 +28,7 @@ static int copy_events(struct lm_counters *counters, const struct lm_event_list 
 		copy->event.origin = event->origin;
 		copy->attr.sample_period = copy->attr.freq = copy->attr.precise_ip = 0;
 		copy->attr.sample_type = PERF_SAMPLE_IDENTIFIER;
-		copy->attr.read_format = BOTH_TIMES | (leads ? PERF_FORMAT_GROUP : 0);
+		copy->attr.read_format = LM_BOTH_TIMES | (leads ? PERF_FORMAT_GROUP : 0);
 		copy->attr.inherit = counters->options.inherit;
 	}
 	return ret;
@@ -99,23 +97,32 @@ static size_t find_leader(const struct lm_counters *counters, size_t event, size
 	return leader;
 }
 
-/* With @negotiable, it settles for what the kernel allows of that event. */
-static int open_at(const struct lm_counters *counters, const struct lm_event *negotiable,
-		   struct perf_event_attr *attr, size_t place, int group_fd)
+int lm_counter_open(const struct lm_counters *counters, const struct lm_event *negotiable,
+		    struct perf_event_attr *attr, struct lm_event_site site)
 {
-	const struct lm_event_site site = { .pid = thread_of(counters, place),
-					    .cpu = cpu_of(counters, place).number,
-					    .group_fd = group_fd };
 	int fd;
 
-	attr->disabled = group_fd < 0;
-	attr->enable_on_exec = group_fd < 0 && counters->options.enable_on_exec;
+	attr->disabled = site.group_fd < 0;
+	attr->enable_on_exec = site.group_fd < 0 && counters->options.enable_on_exec;
 	do {
 		fd = negotiable ? lm_event_open_settling(counters->context, negotiable, attr, site)
-				: lm_context_open_event(counters->context, attr, site.pid, site.cpu,
-							site.group_fd, 0);
+				: lm_event_open_at(counters->context, attr, site);
 	} while (fd == -EMFILE && lm_raise_open_file_limit());
 	return fd;
+}
+
+static struct lm_event_site site_of(const struct lm_counters *counters, size_t event, size_t place,
+				    size_t leader)
+{
+	const int *cgroups = counters->options.cgroups;
+	bool confined = cgroups && cgroups[event] >= 0;
+
+	return (struct lm_event_site){
+		.pid = confined ? cgroups[event] : thread_of(counters, place),
+		.cpu = cpu_of(counters, place).number,
+		.group_fd = leader == event ? -1 : lm_counter_at(counters, leader, place)->fd,
+		.flags = confined ? PERF_FLAG_PID_CGROUP : 0,
+	};
 }
 
 /* What an event's @first counter settles for holds for the rest, so that their sum means one thing.
@@ -129,11 +136,12 @@ static int open_counter(struct lm_counters *counters, size_t index, size_t place
 	int fd;
 
 	event.privilege_given |= counters->options.no_user_fallback;
-	fd = open_at(counters, first ? &event : NULL, &entry->attr, place,
-		     leader == index ? -1 : lm_counter_at(counters, leader, place)->fd);
+	fd = lm_counter_open(counters, first ? &event : NULL, &entry->attr,
+			     site_of(counters, index, place, leader));
 	if (fd == -EINVAL && leader != index && event.weak_group) {
 		leader = index;
-		fd = open_at(counters, NULL, &entry->attr, place, -1);
+		fd = lm_counter_open(counters, NULL, &entry->attr,
+				     site_of(counters, index, place, leader));
 	}
 	counters->states[index].user_only |= wanted_kernel && entry->attr.exclude_kernel;
 	if (fd < 0)
@@ -214,38 +222,11 @@ static int open_event(struct lm_counters *counters, size_t event, struct lm_erro
 	if (!opened)
 		return give_up(counters, event, &cause, err);
 	counters->counts.total.supported[event] = true;
+	counters->states[event].discarded =
+		counters->states[event].user_only && lm_is_scheduler_event(&entry->attr);
 	if (counters->states[event].user_only && !entry->named &&
 	    lm_event_entry_add_to_name(entry, "u"))
 		return LM_FAIL_MEMORY(err);
-	return 0;
-}
-
-static int open_stay_timers(struct lm_counters *counters, struct lm_error *err)
-{
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.read_format = BOTH_TIMES,
-		.inherit = counters->options.inherit,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-	};
-
-	counters->stay_timers = calloc(counters->places, sizeof(*counters->stay_timers));
-	if (!counters->stay_timers)
-		return LM_FAIL_MEMORY(err);
-	for (size_t place = 0; place < counters->places; place++) {
-		int fd = open_at(counters, NULL, &attr, place, -1);
-
-		if (fd < 0 && fd != -ESRCH) {
-			lm_event_explain(counters->context, &attr, thread_of(counters, place),
-					 cpu_of(counters, place).number, fd, err);
-			lm_error_prefix(err, "cannot time a thread's stay on a CPU");
-			return fd;
-		}
-		counters->stay_timers[counters->stay_timer_count++] = MAX(fd, -1);
-	}
 	return 0;
 }
 
@@ -260,6 +241,8 @@ int lm_counters_open(const struct lm_context *context, const struct lm_event_lis
 		return LM_FAIL_MEMORY(err);
 	made->context = context;
 	ret = lm_options_copy(&made->options, sizeof(made->options), options, err);
+	if (!ret && made->options.cgroups && (made->options.threads || !made->options.cpus))
+		return LM_FAIL(err, -EINVAL, "a cgroup is counted on CPUs, and not on threads");
 	if (!ret)
 		ret = copy_events(made, events, err);
 	if (!ret)
@@ -275,8 +258,8 @@ int lm_counters_open(const struct lm_context *context, const struct lm_event_lis
 		if (!ret)
 			ret = open_event(made, event, err);
 	}
-	if (!ret && made->options.threads && made->options.cpus)
-		ret = open_stay_timers(made, err);
+	if (!ret)
+		ret = lm_stay_timers_open(made, err);
 	if (!ret)
 		*counters = TAKE(made);
 	return ret;

@@ -215,3 +215,11 @@ size_t lm_event_name(const struct perf_event_attr *attr, char *buffer, size_t si
 			narrowed && !attr->exclude_kernel ? "k" : "",
 			narrowed && !attr->exclude_hv ? "h" : "", (int)attr->precise_ip, "ppp");
 }
+
+bool lm_is_scheduler_event(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+		attr->config == PERF_COUNT_SW_CGROUP_SWITCHES);
+}

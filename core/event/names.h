@@ -27,4 +27,7 @@ bool lm_is_core_type(uint32_t type);
 /* Whether it is cpu-clock or task-clock, which count nanoseconds. */
 bool lm_is_clock(const struct perf_event_attr *attr);
 
+/* Switches and migrations, which happen in the kernel alone. */
+bool lm_is_scheduler_event(const struct perf_event_attr *attr);
+
 #endif

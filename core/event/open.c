@@ -2,10 +2,10 @@
 
 #include "language.h"
 
-static int open_at(const struct lm_context *context, struct perf_event_attr *attr,
-		   struct lm_event_site site)
+int lm_event_open_at(const struct lm_context *context, struct perf_event_attr *attr,
+		     struct lm_event_site site)
 {
-	return lm_context_open_event(context, attr, site.pid, site.cpu, site.group_fd, 0);
+	return lm_context_open_event(context, attr, site.pid, site.cpu, site.group_fd, site.flags);
 }
 
 /* The kernel's events and the cores' can. Other PMUs, such as msr, mostly count all or nothing. */
@@ -17,12 +17,12 @@ static bool tells_user_from_kernel(const struct lm_event *event)
 int lm_event_open_settling(const struct lm_context *context, const struct lm_event *event,
 			   struct perf_event_attr *attr, struct lm_event_site site)
 {
-	int fd = open_at(context, attr, site);
+	int fd = lm_event_open_at(context, attr, site);
 
 	/* Whole CPUs take more permission than the kernel does, so leaving it out gains nothing. */
-	if (fd == -EACCES && !event->privilege_given && site.pid != -1) {
+	if (fd == -EACCES && !event->privilege_given && site.pid != -1 && !site.flags) {
 		attr->exclude_kernel = attr->exclude_hv = 1;
-		fd = open_at(context, attr, site);
+		fd = lm_event_open_at(context, attr, site);
 		if (fd == -EINVAL && !tells_user_from_kernel(event)) {
 			attr->exclude_kernel = attr->exclude_hv = 0;
 			return -EACCES;
@@ -31,7 +31,7 @@ int lm_event_open_settling(const struct lm_context *context, const struct lm_eve
 	/* Apple's PMU cannot count a guest, and must be told not to. */
 	if (fd == -EOPNOTSUPP && !attr->exclude_guest && !attr->exclude_host) {
 		attr->exclude_guest = 1;
-		fd = open_at(context, attr, site);
+		fd = lm_event_open_at(context, attr, site);
 		attr->exclude_guest = fd >= 0;
 	}
 	return fd;

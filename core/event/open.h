@@ -9,7 +9,12 @@ struct lm_event_site {
 	pid_t pid;
 	int cpu;
 	int group_fd;
+	unsigned long flags; /* with PERF_FLAG_PID_CGROUP, @pid is a descriptor */
 };
+
+/* Returns a descriptor or a negative errno. */
+int lm_event_open_at(const struct lm_context *context, struct perf_event_attr *attr,
+		     struct lm_event_site site);
 
 /*
  * Opens @attr, a copy of @event's attributes, and leaves in it what was settled for: user space

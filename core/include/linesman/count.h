@@ -32,7 +32,7 @@ enum lm_aggregation {
 
 enum lm_count_status {
 	LM_COUNTED,
-	LM_NOT_COUNTED, /* it opened and never ran */
+	LM_NOT_COUNTED, /* it opened, and never ran or was discarded */
 	LM_NOT_SUPPORTED, /* it did not open */
 };
 
@@ -47,6 +47,12 @@ struct lm_count {
 	size_t cpu_count; /* how many CPUs went into it */
 	const struct lm_thread *thread; /* NULL unless summed by thread */
 };
+
+/*
+ * Whether @count cannot be true: it is 0, although its counter ran, in user space and the kernel,
+ * for an event that all code causes. lm_counters_dead() finds more.
+ */
+LM_API bool lm_count_is_dead(const struct lm_count *count);
 
 /* A reading of each event on each CPU and thread. */
 struct lm_counts;
@@ -85,12 +91,23 @@ struct lm_counters_options {
 	bool enable_on_exec;
 	bool keep_unsupported; /* an event that the machine lacks is "not supported", no failure */
 	bool no_user_fallback; /* fail where only user space may be counted */
+	/*
+	 * With @cpus and no @threads: for each event, a descriptor of the folder of the cgroup that
+	 * it is confined to, or -1. Only lm_counters_open() uses them.
+	 */
+	const int *cgroups;
+	/*
+	 * On a hybrid CPU, an event is enabled while its thread is on its kind of core, so that the
+	 * kinds' scaled counts add up. With this it is enabled all the time, as the kernel has it.
+	 */
+	bool whole_time;
 };
 
 /*
  * Opens @events, disabled, raising the open-file limit if need be. Where the kernel may not be
- * counted, an event without a privilege modifier counts user space only. Threads that have gone
- * are left out. A refusal is explained in @err.
+ * counted, an event without a privilege modifier counts user space only; context switches and
+ * migrations, which would read 0, are then not counted. Threads that have gone are left out. A
+ * refusal is explained in @err.
  */
 LM_API int lm_counters_open(const struct lm_context *context, const struct lm_event_list *events,
 			    const struct lm_counters_options *options,
@@ -117,6 +134,15 @@ LM_API int lm_counters_read(struct lm_counters *counters, const struct lm_counts
 			    struct lm_error *err);
 /* What the last lm_counters_read() added to the one before it. */
 LM_API const struct lm_counts *lm_counters_interval(struct lm_counters *counters);
+
+/*
+ * Whether @event, as last read, ran and stayed at 0 because its counter does not work. Where 0 may
+ * be true, the calling thread counts a short loop, once, to decide: with the event itself if all
+ * code causes it, or else with cycles and instructions on the same PMU.
+ */
+LM_API bool lm_counters_dead(struct lm_counters *counters, size_t event);
+/* Makes @event "not counted", in the last reading and in all later ones. */
+LM_API void lm_counters_discard(struct lm_counters *counters, size_t event);
 
 /* Why an event is not supported, or NULL when it is. */
 LM_API const char *lm_counters_refusal(const struct lm_counters *counters, size_t event);

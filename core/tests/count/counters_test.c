@@ -2,6 +2,7 @@
 
 #include "support/machines.h"
 #include "support/run.h"
+#include "support/sampling.h"
 #include "support/scratch.h"
 
 #include <criterion/criterion.h>
@@ -117,6 +118,8 @@ Test(counters, without_permission_only_an_unmodified_event_settles_for_user_spac
 	cr_assert(lm_counters_user_only(counters, 0) && !lm_counters_user_only(counters, 1));
 	cr_assert(strcmp(total_of(counts, 0).event->name, "faults:u") == 0 &&
 		  strcmp(total_of(counts, 2).event->name, "mine") == 0);
+	cr_assert(total_of(counts, 0).status == LM_COUNTED &&
+		  total_of(counts, 2).status == LM_NOT_COUNTED);
 	cr_assert_eq(fake_open(context, "faults:k", NULL, &counters, &err), -EACCES);
 	cr_assert_eq(fake_open(context, "faults", "0", &counters, &err), -EACCES);
 }
@@ -190,6 +193,68 @@ Test(counters, a_threads_time_on_other_cpus_is_not_taken_for_multiplexing)
 		  lm_counters_read(counters, &counts, &err));
 	cr_expect_eq(total_of(counts, 0).scaled, 20);
 	cr_expect_eq(total_of(counts, 1).scaled, 40);
+}
+
+/* Of 800 ns the thread spends 150 on each of CPUs 0-3, where it has a counter half the time. */
+static int hybrid(const struct perf_event_attr *attr, pid_t pid, int cpu, int round,
+		  struct lm_reading *reading)
+{
+	(void)pid, (void)round;
+	if (attr->type == PERF_TYPE_SOFTWARE)
+		*reading = (struct lm_reading){ 0, 800, cpu < 4 ? 150 : 50 };
+	else
+		*reading = (struct lm_reading){ 30, 800, attr->config >> 32 == 4 ? 300 : 200 };
+	return 0;
+}
+
+Test(counters, each_kind_of_core_is_scaled_to_the_time_spent_on_it)
+{
+	struct lm_context *context = fake_kernel(hybrid);
+
+	write_pmu_file("cpu_atom/type", "10");
+	write_pmu_file("cpu_atom/cpus", "4-7");
+	write_pmu_file("cpu_core/type", "4");
+	write_pmu_file("cpu_core/cpus", "0-3");
+	assert_ok(fake_open(context, "cycles", NULL, &counters, &err) ||
+		  lm_counters_read(counters, &counts, &err));
+	cr_expect_eq(total_of(counts, 0).scaled, 30);
+	cr_expect_eq(total_of(counts, 1).scaled, 60);
+}
+
+/* Real events stand in. The test's own, which inherit, stay at 0; in a trial all but branches
+ * count. */
+static int open_stand_in(void *user, struct perf_event_attr *attr, pid_t pid, int cpu, int group,
+			 unsigned long flags)
+{
+	bool counts_time = !attr->inherit && attr->config != PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
+	struct perf_event_attr stand_in = *attr;
+
+	stand_in.type = PERF_TYPE_SOFTWARE;
+	stand_in.config = counts_time ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_DUMMY;
+	stand_in.exclude_kernel = 1;
+	return lm_context_open_event(user, &stand_in, pid, cpu, group, flags);
+}
+
+Test(counters, a_zero_is_dead_only_if_it_cannot_be_true)
+{
+	static const bool dead[] = { true, false, false, false, true };
+	LM_OPTIONS(lm_context_options, machine, .sysfs = scratch_path("sys"),
+		   .perf_event_open = open_stand_in, .user = live_context());
+	LM_OPTIONS(lm_counters_options, options, .inherit = true);
+	struct lm_event_list *events;
+	struct lm_context *context;
+
+	need_event(page_fault_attr());
+	assert_ok(lm_context_new(&machine, &context, &err) ||
+		  lm_event_list_new(keep(context), &events, &err) ||
+		  lm_event_list_parse(keep(events),
+				      "cycles,cycles:u,cycles:G,cache-misses,branches:u", &err) ||
+		  lm_counters_open(context, events, &options, &counters, &err) ||
+		  lm_counters_enable(keep(counters), &err));
+	write_pages(map_fresh_pages(200), 200);
+	assert_ok(lm_counters_read(counters, &counts, &err));
+	for (size_t i = 0; i < sizeof(dead); i++)
+		cr_expect_eq(lm_counters_dead(counters, i), dead[i], "event %zu", i);
 }
 
 Test(counters, a_supplied_reading_stands_once_for_all_places)

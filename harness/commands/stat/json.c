@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/memory.h"
+#include "commands/stat/trust.h"
 
 #include <math.h>
 
@@ -48,7 +49,8 @@ static json_t *count_json(const struct stat_table *table, const struct stat_row 
 	json_t *count = json_pack(
 		"{so so so ss so so so so sb sb}", "event", json_text(row->event), "value",
 		json_measure(row->value), "unit", json_text(row->unit), "status",
-		statuses[row->status], "reason", json_text(row->refusal), "raw",
+		stat_fault_name(row->fault) ?: statuses[row->status], "reason",
+		json_text(row->refusal ?: stat_fault_reason(row->fault)), "raw",
 		json_measure(counted ? row->sum.value / runs : NAN), "time_enabled",
 		json_measure(round(row->sum.time_enabled / runs)), "time_running",
 		json_measure(round(row->sum.time_running / runs)), "scaled",
@@ -56,7 +58,8 @@ static json_t *count_json(const struct stat_table *table, const struct stat_row 
 
 	set_place(count, row);
 	if (table->run_count > 1) {
-		json_object_set_new(count, "values", measures_json(row->values, row->value_count));
+		json_object_set_new(count, "values",
+				    measures_json(row->values, row->fault ? 0 : row->value_count));
 		json_object_set_new(count, "deviation", json_measure(row->deviation));
 	}
 	if (row->metric_unit)

@@ -38,6 +38,7 @@ static int plan_target(const struct settings *settings, const struct word_list *
 		.threads = settings->threads,
 		.cpus = settings->cpus,
 		.all_cpus = settings->all_cpus && !settings->cpus,
+		.no_inherit = settings->no_inherit,
 		.stdout_is_ours = needs_standard_output(settings),
 		.seconds = settings->timeout_ms / 1e3,
 	};
@@ -97,6 +98,7 @@ static int plan_events(const struct lm_context *context, const struct settings *
 	if (settings->filter && (!tracepoints || settings->events.count > 1))
 		return FAIL(EXIT_BAD_INPUT,
 			    "--filter goes with one -e, and applies to each tracepoint in it");
+	plan->target.unmeasured = !counted;
 	/* Memory controllers and the like know nothing of threads, so a command only sets the time.
 	 */
 	plan->target.all_cpus |=

@@ -1,9 +1,10 @@
 #include "commands/stat/printer.h"
 
-#include "base/diagnostics.h"
 #include "base/escape.h"
 #include "base/memory.h"
 #include "commands/stat/json.h"
+#include "commands/stat/notes.h"
+#include "commands/stat/trust.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -18,10 +19,6 @@
 #define CPU_COUNT_WIDTH 4
 #define VALUE_WIDTH 18
 
-static const char user_only_note[] =
-	"Only user space was counted (:u): kernel.perf_event_paranoid forbids more. Run as root or "
-	"with CAP_PERFMON to include the kernel.";
-
 /*
  * How each form of the counts starts: totals, intervals, a custom event, a separated row (by its
  * time running, percentage, metric and unit), and JSON.
@@ -32,8 +29,9 @@ static const char counts_signature[] =
 	"|^(\033[[]H\033[[]2J)?# +time +counts unit events\n"
 	"|^\n[^ \n]+: [^\n]*\n\n[^\n]*\n[^\n]*  in all\n"
 	"|^[^\n]*[0-9>][^\n]*[[:alpha:]][^\n]*[0-9]" SEPARATOR
-	"(100|[0-9]?[0-9])[.][0-9]{2}(" SEPARATOR "[0-9]+[.][0-9]{3}" SEPARATOR
-	"[^\n]*|([^[:alnum:]\n]{2})+|[[:alpha:]]{2,16})\n|" JSON_SIGNATURE("(stat|custom)");
+	"(100|[0-9]?[0-9])[.][0-9]{2}(" SEPARATOR "[0-9]+[.][0-9]{3}" SEPARATOR "[^\n]*|" SEPARATOR
+	"(dead|detached|forbidden)|([^[:alnum:]\n]{2})+|[[:alpha:]]{2,16})\n|" JSON_SIGNATURE(
+		"(stat|custom)");
 
 int open_counts_file(const char *path, bool append, struct lm_output **file, struct lm_error *err)
 {
@@ -95,17 +93,12 @@ static bool spans_cpus(const struct stat_table *table)
 	return table->aggregation >= LM_AGGREGATE_CORE && table->aggregation <= LM_AGGREGATE_NODE;
 }
 
-static char *value_text(const struct stat_row *row, bool grouped)
+static char *number_text(const struct stat_row *row, bool grouped)
 {
-	AUTOFREE char *plain = NULL;
-	char *text, *at;
-	size_t digits;
+	AUTOFREE char *plain = xasprintf("%.*f", row->fractional ? 2 : 0, row->read);
+	size_t digits = grouped ? strspn(plain, "0123456789") : 0;
+	char *text = xcalloc(2, strlen(plain) + 1), *at = text;
 
-	if (row->status != LM_COUNTED)
-		return xstrdup(row->status == LM_NOT_COUNTED ? "<not counted>" : "<not supported>");
-	plain = xasprintf("%.*f", row->fractional ? 2 : 0, row->value);
-	digits = grouped ? strspn(plain, "0123456789") : 0;
-	at = text = xcalloc(2, strlen(plain) + 1);
 	for (size_t i = 0; plain[i]; i++) {
 		if (i && i < digits && (digits - i) % 3 == 0)
 			*at++ = ',';
@@ -114,7 +107,27 @@ static char *value_text(const struct stat_row *row, bool grouped)
 	return text;
 }
 
-/* The fields are perf's, in its order. */
+static char *value_text(const struct stat_row *row, bool grouped)
+{
+	if (row->status == LM_NOT_SUPPORTED)
+		return xstrdup("<not supported>");
+	return isnan(row->value) ? xstrdup("<not counted>") : number_text(row, grouped);
+}
+
+/* What stands where a row without a metric would have it. */
+static char *remark_text(const struct stat_row *row, bool grouped)
+{
+	if (row->fault == STAT_DETACHED && row->value_count) {
+		AUTOFREE char *seen = number_text(row, grouped);
+
+		return xasprintf("# detached; at least %s", seen);
+	}
+	if (row->fault)
+		return xasprintf("# %s", stat_fault_name(row->fault));
+	return xstrdup(row->hidden_in_kernel ? "# not visible from user space" : "");
+}
+
+/* The fields are perf's, in its order. A fault is named in place of the metric's unit. */
 static void put_separated_row(FILE *out, const char *separator, const struct stat_table *table,
 			      const struct stat_row *row)
 {
@@ -137,7 +150,7 @@ static void put_separated_row(FILE *out, const char *separator, const struct sta
 		separator);
 	if (row->metric_unit)
 		fprintf(out, "%.3f", row->metric);
-	fprintf(out, "%s%s\n", separator, row->metric_unit ?: "");
+	fprintf(out, "%s%s\n", separator, row->metric_unit ?: stat_fault_name(row->fault) ?: "");
 }
 
 static void put_text_row(FILE *out, bool grouped, const struct stat_table *table,
@@ -146,6 +159,7 @@ static void put_text_row(FILE *out, bool grouped, const struct stat_table *table
 	AUTOFREE char *label = place_label(table, row), *value = value_text(row, grouped);
 	AUTOFREE char *place = escape_text(label), *unit = escape_text(row->unit);
 	AUTOFREE char *event = escape_text(row->event), *line = NULL;
+	AUTOFREE char *remark = remark_text(row, grouped);
 	size_t length;
 	FILE *text = xmemstream(&line, &length);
 
@@ -159,8 +173,7 @@ static void put_text_row(FILE *out, bool grouped, const struct stat_table *table
 	if (row->metric_unit)
 		fprintf(text, "# %8.3f %-20s", row->metric, row->metric_unit);
 	else
-		fprintf(text, "%-31s",
-			row->hidden_in_kernel ? "# not visible from user space" : "");
+		fprintf(text, "%-31s", remark);
 	if (!isnan(row->deviation))
 		fprintf(text, " ( +- %5.2f%% )", 100 * row->deviation);
 	if (row->running < 1)
@@ -263,66 +276,6 @@ static void put_times(FILE *out, const struct stat_table *table)
 	fputc('\n', out);
 }
 
-static bool same_refusal(const struct stat_row *a, const struct stat_row *b)
-{
-	return a->refusal && b->refusal && strcmp(a->refusal, b->refusal) == 0;
-}
-
-/* One line for each reason, with every event that it applies to. */
-static void put_refusals(FILE *out, const struct stat_table *table)
-{
-	AUTOFREE const struct stat_row **refused = NULL;
-	size_t count = 0;
-
-	for (size_t i = 0; i < table->row_count; i++) {
-		bool known = !table->rows[i].refusal;
-
-		for (size_t j = 0; !known && j < count; j++)
-			known = refused[j]->event_index == table->rows[i].event_index;
-		if (!known)
-			*APPEND(refused, count) = &table->rows[i];
-	}
-	for (size_t i = 0; i < count; i++) {
-		if (!refused[i])
-			continue;
-		fputs("Not supported: ", out);
-		put_text(out, refused[i]->event);
-		for (size_t j = i + 1; j < count; j++) {
-			if (!refused[j] || !same_refusal(refused[i], refused[j]))
-				continue;
-			fputs(", ", out);
-			put_text(out, TAKE(refused[j])->event);
-		}
-		fputs(": ", out);
-		put_text(out, refused[i]->refusal);
-		fputs(".\n", out);
-	}
-}
-
-static bool fell_back(const struct stat_table *table)
-{
-	for (size_t i = 0; i < table->row_count; i++)
-		if (table->rows[i].user_only)
-			return true;
-	return false;
-}
-
-static void put_notes(FILE *out, const struct stat_table *table)
-{
-	bool multiplexed = false;
-
-	for (size_t i = 0; i < table->row_count; i++)
-		multiplexed |= table->rows[i].running < 1;
-	if (multiplexed)
-		fprintf(out,
-			"An event marked (N%%) had a counter for that share of the time, and is "
-			"%s.\n",
-			table->unscaled ? "not scaled" : "scaled up");
-	if (fell_back(table))
-		fprintf(out, "%s\n", user_only_note);
-	put_refusals(out, table);
-}
-
 static void put_summary(FILE *out, const struct stat_printer *printer,
 			const struct stat_table *table, const char *subject)
 {
@@ -358,9 +311,9 @@ void stat_print_totals(struct stat_printer *printer, const struct stat_table *ta
 	} else {
 		if (with_totals)
 			put_summary(buffer, printer, table, subject);
-		put_notes(buffer, table);
+		stat_put_notes(buffer, table);
 	}
 	put_at_once(printer->out, buffer, &text);
-	if ((printer->json || printer->separator) && printer->out != stderr && fell_back(table))
-		print_message("%s", user_only_note);
+	if ((printer->json || printer->separator) && printer->out != stderr)
+		stat_mention_fallback(table);
 }

@@ -1,6 +1,7 @@
 /* `linesman stat report`. */
 #include "base/memory.h"
 #include "commands/stat/settings.h"
+#include "commands/stat/trust.h"
 #include "input/words.h"
 
 #include <sys/stat.h>
@@ -26,6 +27,8 @@ static int fill_table(const struct report *report, const struct lm_stat_round *r
 		      struct lm_error *err)
 {
 	const struct settings *settings = report->settings;
+	const struct stat_source source = { .counts = counts,
+					    .topology = lm_recording_topology(report->recording) };
 	int ret;
 
 	*table = (struct stat_table){
@@ -33,8 +36,7 @@ static int fill_table(const struct report *report, const struct lm_stat_round *r
 		.unscaled = settings->no_scale || (round->unscaled && !settings->scale),
 	};
 	stat_choose_aggregation(settings, &table->aggregation);
-	ret = stat_table_add(table, counts, NULL, lm_recording_topology(report->recording),
-			     length_ns / 1e9, err);
+	ret = stat_table_add(table, &source, length_ns / 1e9, err);
 	stat_table_finish(table);
 	return ret;
 }
@@ -93,7 +95,7 @@ static int run(struct lm_context *context, const void *given, const struct word_
 	stat_print_totals(&report.printer, &report.totals, subject, settings->summary);
 	if (stat_printer_commit(&report.printer, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
-	return EXIT_FINE;
+	return stat_judge_dead(&report.totals);
 }
 
 static const struct command stat_report_command = {

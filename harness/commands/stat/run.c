@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "clock.h"
 #include "commands/stat/time_events.h"
+#include "commands/stat/trust.h"
 #include "commands/stat/verbose.h"
 
 #include <linesman/tracepoint.h>
@@ -138,6 +139,14 @@ static int start_recording(struct run *run, struct lm_error *err)
 	return ret ?: lm_stat_write_start(&run->round, lm_writer_sink(run->writer), err);
 }
 
+static struct stat_source source_of(const struct run *run, const struct lm_counts *counts)
+{
+	return (struct stat_source){ .counts = counts,
+				     .counters = run->counters,
+				     .topology = run->plan->topology,
+				     .detached = run->foreground.detached };
+}
+
 static int show_interval(const struct run *run, struct lm_error *err)
 {
 	uint64_t length = run->round.time_ns - run->previous_round;
@@ -145,8 +154,8 @@ static int show_interval(const struct run *run, struct lm_error *err)
 		.aggregation = run->round.aggregation,
 		.unscaled = run->round.unscaled,
 	};
-	int ret = stat_table_add(&table, lm_counters_interval(run->counters), run->counters,
-				 run->plan->topology, (double)length / SECOND, err);
+	struct stat_source source = source_of(run, lm_counters_interval(run->counters));
+	int ret = stat_table_add(&table, &source, (double)length / SECOND, err);
 
 	stat_table_finish(&table);
 	if (!ret && !run->settings->quiet)
@@ -164,12 +173,17 @@ static int take_round(struct run *run, const struct rusage *usage, struct lm_err
 {
 	int ret = read_counters(run, usage, err);
 
-	if (!ret && run->writer)
-		ret = lm_stat_write_round(&run->round, lm_writer_sink(run->writer), err)
-			      ?: lm_writer_flush(run->writer, err);
 	if (!ret && run->round.interval_ms)
 		ret = show_interval(run, err);
 	return ret;
+}
+
+static int record_round(struct run *run, struct lm_error *err)
+{
+	if (!run->writer)
+		return 0;
+	return lm_stat_write_round(&run->round, lm_writer_sink(run->writer), err)
+		       ?: lm_writer_flush(run->writer, err);
 }
 
 static int prepare_counters(struct run *run)
@@ -183,7 +197,7 @@ static int prepare_counters(struct run *run)
 	if (run->settings->filter && filter_tracepoints(run, &err))
 		return FAIL(EXIT_BAD_INPUT, "%s", err.message);
 	if (run->settings->recording && start_recording(run, &err))
-		return FAIL(run->writer ? EXIT_NOT_MEASURED : EXIT_BAD_INPUT, "%s", err.message);
+		return run->writer ? FAIL(EXIT_NOT_MEASURED, "%s", err.message) : fail_output(&err);
 	return EXIT_FINE;
 }
 
@@ -223,7 +237,7 @@ static int count_to_the_end(struct run *run, struct lm_error *err)
 			break;
 		}
 		time_round(run);
-		ret = take_round(run, NULL, err);
+		ret = take_round(run, NULL, err) ?: record_round(run, err);
 	}
 	if (!ret && run->counters)
 		ret = lm_counters_disable(run->counters, err);
@@ -236,9 +250,16 @@ static int take_last_round(struct run *run, struct lm_error *err)
 {
 	const struct lm_target *target = run->foreground.target;
 	bool has_usage = lm_target_command_pid(target) && !run->round.interval_ms;
-	int ret = take_round(run, has_usage ? lm_target_usage(target) : NULL, err);
 
-	return ret || !run->writer ? ret : lm_writer_finish(run->writer, err);
+	return take_round(run, has_usage ? lm_target_usage(target) : NULL, err);
+}
+
+static int finish_recording(struct run *run, struct lm_error *err)
+{
+	struct stat_source source = source_of(run, run->round.counts);
+
+	stat_discard_faulty(&source);
+	return record_round(run, err) ?: lm_writer_finish(run->writer, err);
 }
 
 static double seconds_of(struct timeval time)
@@ -249,6 +270,7 @@ static double seconds_of(struct timeval time)
 static int add_to_totals(const struct run *run, struct stat_table *totals, struct lm_error *err)
 {
 	const struct rusage *usage = lm_target_usage(run->foreground.target);
+	struct stat_source source = source_of(run, run->round.counts);
 	int verbosity = run->counters ? run->settings->verbosity : 0;
 
 	if (verbosity && !totals->run_count)
@@ -257,8 +279,7 @@ static int add_to_totals(const struct run *run, struct stat_table *totals, struc
 		stat_explain_readings(run->round.counts, verbosity > 1);
 	totals->user_seconds += seconds_of(usage->ru_utime);
 	totals->system_seconds += seconds_of(usage->ru_stime);
-	return stat_table_add(totals, run->round.counts, run->counters, run->plan->topology,
-			      (double)run->round.time_ns / SECOND, err);
+	return stat_table_add(totals, &source, (double)run->round.time_ns / SECOND, err);
 }
 
 /* The runs so far. */
@@ -269,6 +290,7 @@ struct series {
 	struct stat_table totals;
 	int outcome; /* the command's latest status other than 0 */
 	bool interrupted;
+	bool detached;
 };
 
 static void release_series(struct series *series)
@@ -305,11 +327,13 @@ static int run_once(struct series *series)
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
 	series->outcome = foreground_conclude(&run.foreground) ?: series->outcome;
 	series->interrupted = run.foreground.interruption;
+	series->detached = run.foreground.detached;
 	/* Part of a run would spoil the mean of whole ones. */
 	if (series->interrupted && series->totals.run_count)
 		return EXIT_FINE;
 	if ((run.counters && take_last_round(&run, &err)) ||
-	    add_to_totals(&run, &series->totals, &err))
+	    add_to_totals(&run, &series->totals, &err) ||
+	    (run.writer && finish_recording(&run, &err)))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
 	return EXIT_FINE;
 }
@@ -324,7 +348,19 @@ static bool wants_another_run(const struct series *series)
 {
 	long repeat = series->plan->settings->repeat;
 
-	return !series->interrupted && (!repeat || (long)series->totals.run_count < repeat);
+	return !series->interrupted && !series->detached &&
+	       (!repeat || (long)series->totals.run_count < repeat);
+}
+
+/* One of the usual events that is dead is only marked, as is one that the machine lacks. */
+static int judge(const struct series *series)
+{
+	int status =
+		series->plan->settings->events.count ? stat_judge_dead(&series->totals) : EXIT_FINE;
+
+	if (series->detached)
+		return EXIT_NOT_MEASURED;
+	return status ?: stat_judge_empty(&series->totals) ?: series->outcome;
 }
 
 int stat_run(const struct lm_context *context, const struct stat_plan *plan,
@@ -359,5 +395,5 @@ int stat_run(const struct lm_context *context, const struct stat_plan *plan,
 		stat_print_totals(printer, &series.totals, plan->subject, settings->summary);
 	if (stat_printer_commit(printer, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
-	return hook_status ?: series.outcome;
+	return hook_status ?: judge(&series);
 }

@@ -1,6 +1,7 @@
 #include "commands/stat/table.h"
 
 #include "base/memory.h"
+#include "commands/stat/trust.h"
 #include "recorder/event_kind.h"
 
 #include <math.h>
@@ -8,7 +9,7 @@
 
 struct addition {
 	struct stat_table *table;
-	const struct lm_counters *counters;
+	const struct stat_source *source;
 	size_t next; /* the row that the next count most likely belongs to */
 };
 
@@ -32,7 +33,7 @@ static bool is_at(const struct stat_row *row, const struct lm_cpu_place *place, 
 static struct stat_row *add_row(const struct addition *addition, const struct lm_count *count)
 {
 	struct stat_row *row = APPEND(addition->table->rows, addition->table->row_count);
-	const struct lm_counters *counters = addition->counters;
+	const struct lm_counters *counters = addition->source->counters;
 	const char *refusal = counters ? lm_counters_refusal(counters, count->event_index) : NULL;
 
 	row->event = xstrdup(count->event->name);
@@ -45,7 +46,9 @@ static struct stat_row *add_row(const struct addition *addition, const struct lm
 	row->cpu_count = count->cpu_count;
 	row->status = count->status;
 	row->user_only = counters && lm_counters_user_only(counters, count->event_index);
-	row->hidden_in_kernel = row->user_only && is_kernel_only_event(count->event);
+	row->hidden_in_kernel = row->attr.type == PERF_TYPE_SOFTWARE && row->attr.exclude_kernel &&
+				is_kernel_only_event(count->event);
+	row->of_one_kind = count->event->cpus && !count->event->uncore;
 	if (count->thread)
 		row->thread = *count->thread;
 	return row;
@@ -71,6 +74,7 @@ static void add_count(void *user, const struct lm_count *count)
 	struct addition *addition = user;
 	struct stat_row *row = row_for(addition, count);
 
+	row->fault = row->fault ?: stat_fault_of(addition->source, count);
 	row->sum.time_enabled += count->sum.time_enabled;
 	if (count->status != LM_COUNTED)
 		return;
@@ -82,16 +86,15 @@ static void add_count(void *user, const struct lm_count *count)
 		count->event->scale;
 }
 
-int stat_table_add(struct stat_table *table, const struct lm_counts *counts,
-		   const struct lm_counters *counters, const struct lm_topology *topology,
-		   double seconds, struct lm_error *err)
+int stat_table_add(struct stat_table *table, const struct stat_source *source, double seconds,
+		   struct lm_error *err)
 {
-	struct addition addition = { .table = table, .counters = counters };
+	struct addition addition = { .table = table, .source = source };
 	int ret = 0;
 
-	if (counts)
-		ret = lm_counts_aggregate(counts, table->aggregation, topology, add_count,
-					  &addition, err);
+	if (source->counts)
+		ret = lm_counts_aggregate(source->counts, table->aggregation, source->topology,
+					  add_count, &addition, err);
 	*APPEND(table->seconds, table->run_count) = seconds;
 	return ret;
 }
@@ -144,6 +147,11 @@ static void derive_metric(const struct neighbours *place, struct stat_row *row, 
 	const uint64_t miss = (uint64_t)PERF_COUNT_HW_CACHE_RESULT_MISS << 16;
 	double rate = row->value / place->cpu_seconds;
 
+	if (row->fault)
+		return;
+	if (row->of_one_kind && !isnan(rate))
+		rate = row->value / fmin(place->cpu_seconds,
+					 (double)row->sum.time_enabled / row->value_count / 1e9);
 	if (is_clock(row))
 		offer(row, (double)row->sum.value / row->value_count / 1e9 / elapsed,
 		      "CPUs utilized");
@@ -174,7 +182,8 @@ static void derive_metric(const struct neighbours *place, struct stat_row *row, 
 
 static void summarize(struct stat_row *row)
 {
-	row->value = lm_mean(row->values, row->value_count);
+	row->read = lm_mean(row->values, row->value_count);
+	row->value = row->fault ? NAN : row->read;
 	row->deviation = lm_standard_deviation(row->values, row->value_count) /
 			 sqrt(row->value_count) / (row->value ?: 1);
 	row->running = row->sum.time_running >= row->sum.time_enabled
@@ -206,7 +215,7 @@ void stat_table_finish(struct stat_table *table)
 			struct stat_row *row = &table->rows[first];
 
 			summarize(row);
-			if (is_clock(row) && row->value_count)
+			if (is_clock(row) && !isnan(row->value))
 				place.cpu_seconds = (double)row->sum.value / row->value_count / 1e9;
 		}
 		for (size_t i = 0; i < place.count; i++)

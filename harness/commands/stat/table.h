@@ -4,6 +4,14 @@
 
 #include <linesman/count.h>
 
+/* Why a counter that opened has no count that can be believed. */
+enum stat_fault {
+	STAT_SOUND,
+	STAT_DEAD,
+	STAT_DETACHED,
+	STAT_FORBIDDEN, /* it happens only in the kernel, which may not be counted */
+};
+
 struct stat_row {
 	char *event;
 	char *unit;
@@ -15,15 +23,18 @@ struct stat_row {
 	size_t cpu_count;
 	struct lm_thread thread; /* its tid is 0 unless rows are by thread */
 	enum lm_count_status status;
+	enum stat_fault fault; /* in any run */
 	bool user_only; /* for want of permission */
-	bool hidden_in_kernel; /* so it reads 0 whatever happened */
+	bool hidden_in_kernel; /* it was asked for in user space, where it never happens */
+	bool of_one_kind; /* of core, so its thread ran for longer than it was enabled */
 
 	double *values; /* in the unit, one for each run in which it was counted */
 	size_t value_count;
 	struct lm_reading sum; /* over those runs */
 
 	/* stat_table_finish() works these out. */
-	double value; /* the mean; NAN unless it was counted */
+	double value; /* the mean; NAN unless it was counted and has no fault */
+	double read; /* the mean, whatever the fault */
 	double deviation; /* the mean's standard error as a share of it; NAN for one run */
 	double running; /* the share of its enabled time for which it ran */
 	double metric; /* a rate or a ratio that helps to read it */
@@ -44,13 +55,17 @@ struct stat_table {
 
 void stat_table_release(struct stat_table *table);
 
-/*
- * Adds a run. @counts is NULL for one that was only timed. @counters, which is NULL for a
- * recording, tells why events were refused.
- */
-int stat_table_add(struct stat_table *table, const struct lm_counts *counts,
-		   const struct lm_counters *counters, const struct lm_topology *topology,
-		   double seconds, struct lm_error *err);
+/* Where a run's counts come from. */
+struct stat_source {
+	const struct lm_counts *counts; /* NULL for a run that was only timed */
+	struct lm_counters *counters; /* NULL for a recording */
+	const struct lm_topology *topology;
+	bool detached; /* the kernel took the counters from some of the target */
+};
+
+/* Adds a run that took @seconds. */
+int stat_table_add(struct stat_table *table, const struct stat_source *source, double seconds,
+		   struct lm_error *err);
 
 /* After the last run: works out means and metrics, and puts the rows in perf's order. */
 void stat_table_finish(struct stat_table *table);

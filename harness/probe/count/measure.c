@@ -87,7 +87,7 @@ static int open_tallies(struct counting *counting, const struct lm_thread_map *t
 			bool on_exec, struct lm_error *err)
 {
 	LM_OPTIONS(lm_counters_options, options, .threads = threads, .inherit = true,
-		   .enable_on_exec = on_exec, .keep_unsupported = true);
+		   .enable_on_exec = on_exec, .keep_unsupported = true, .whole_time = true);
 	int ret = 0;
 
 	for (size_t i = 0; !ret && i < counting->tally_count; i++)
