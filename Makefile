@@ -40,7 +40,7 @@ HARNESS_OBJECTS := $(call objects,$(HARNESS_SOURCES))
 PROGRAM := $(BUILD)/linesman
 STATIC_LIBRARY := $(BUILD)/liblinesman.a
 SHARED_LIBRARY := $(BUILD)/liblinesman.so.$(SOVERSION)
-WORKLOADS := $(patsubst workloads/%.c,$(BUILD)/workloads/%,$(WORKLOAD_SOURCES))
+WORKLOADS := $(patsubst workloads/%.c,$(BUILD)/workloads/%,$(WORKLOAD_SOURCES)) $(BUILD)/workloads/abi
 DATA := $(patsubst suites/%,$(BUILD)/share/suites/%,$(wildcard suites/*.yaml)) \
 	$(patsubst harness/output/%,$(BUILD)/share/%,$(wildcard harness/output/templates/*)) \
 	$(patsubst harness/commands/bench/%,$(BUILD)/share/%,$(wildcard harness/commands/bench/cases/*))
@@ -79,7 +79,7 @@ remember = $(BUILD)/settings/$(1)$(if $(call same,$(file <$(BUILD)/settings/$(1)
 COMPILER_SETTINGS := $(call remember,compiler,$(CC) $(CXX) $(LANGUAGE) $(WARNINGS) \
 	$(PACKAGE_INCLUDES) $(CPPFLAGS) $(CFLAGS) $(INSTRUMENT))
 LINKER_SETTINGS := $(call remember,linker,$(AR) $(LDFLAGS) \
-	$(sort $(shell find core harness workloads -name '*.c')))
+	$(sort $(shell find abi core harness workloads -name '*.c')))
 $(BUILD)/objects/core/base/version.o: $(call remember,version,$(VERSION))
 
 # Whatever the program finds in these folders it runs, so what no longer has a source must go.

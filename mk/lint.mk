@@ -1,7 +1,7 @@
 # clang-format and clang-tidy on every C file, and shellcheck on every script.
 # FILES='a.c b.h' limits `make lint` and `make format` to those.
 
-ALL_CODE = $(shell find core harness include workloads -name '*.[ch]' -o -name '*.cc')
+ALL_CODE = $(shell find abi core harness include workloads -name '*.[ch]' -o -name '*.cc')
 ALL_SCRIPTS = $(shell grep -rlE '^\#!.*(bash|/sh)' .ci ci core harness)
 FILES ?= $(ALL_CODE)
 

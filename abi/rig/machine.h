@@ -1,0 +1,59 @@
+/* What a check may need of the machine, and the few things that it changes there. */
+#ifndef LINESMAN_ABI_MACHINE_H
+#define LINESMAN_ABI_MACHINE_H
+
+#include "rig/check.h"
+
+/*
+ * A need is judged by what the machine advertises, never by opening the event under test: a broken
+ * kernel must not turn its own check into a skip.
+ */
+enum need {
+	ROOT = 1 << 0, /* CAP_SYS_ADMIN, outside any user namespace */
+	KERNEL = 1 << 1, /* events may include the kernel */
+	TWO_CPUS = 1 << 2,
+	CGROUPS = 1 << 3,
+	TRACEFS = 1 << 4,
+	DISPOSABLE = 1 << 5, /* root on a machine that may be changed, watched whole or crashed */
+	UNPRIVILEGED = 1 << 6, /* the check runs without its capabilities */
+};
+
+/* Skips the check unless the machine meets @needs. */
+void require(unsigned int needs);
+
+bool is_root(void);
+bool is_disposable(void);
+void drop_capabilities(void);
+
+/* Whether this kernel is before each of @releases, such as "6.1.60 6.5.9 6.6", in its series. */
+bool kernel_is_before(const char *releases);
+
+/* A small file, without its last newline; NULL if it cannot be read. Valid until the next call. */
+const char *text_of_file(int folder, const char *path);
+/* Logged; 0 or -errno. */
+long try_write_file(int folder, const char *path, const char *text);
+
+/* kernel.perf_event_NAME. */
+long sysctl_value(const char *name);
+/* Needs DISPOSABLE. The old text is written back when the check has ended, however it ends. */
+long try_change_file(const char *path, long value);
+long try_set_sysctl(const char *name, long value);
+
+/* The attr.type of a PMU in sysfs. Skips the check if there is none. */
+uint32_t pmu_type(const char *name);
+
+/* These take "SYSTEM/EVENT", and skip the check if the kernel has no such tracepoint. */
+uint64_t tracepoint_id(const char *name);
+size_t tracepoint_offset(const char *name, const char *field);
+
+/* A cgroup that goes with the check, in @parent or, for -1, in ours. Yields its open folder. */
+int make_cgroup(int parent);
+void move_to_cgroup(int cgroup, pid_t pid);
+uint64_t cgroup_id(int cgroup);
+
+/* A check starts bound to home_cpu. other_cpu needs TWO_CPUS. */
+extern int home_cpu, other_cpu;
+extern size_t page_size;
+void move_to_cpu(long cpu);
+
+#endif

@@ -1,0 +1,64 @@
+/* The kinds of event that a check can cause an exact number of times. */
+#ifndef LINESMAN_ABI_SOURCE_H
+#define LINESMAN_ABI_SOURCE_H
+
+#include "rig/event.h"
+
+enum kind {
+	FAULTS = 1 << 0,
+	MINOR_FAULTS = 1 << 1,
+	TRACEPOINT = 1 << 2,
+	WATCHPOINT = 1 << 3,
+	BREAKPOINT = 1 << 4,
+	UPROBE = 1 << 5,
+	URETPROBE = 1 << 6,
+	KPROBE = 1 << 7,
+	KRETPROBE = 1 << 8,
+	/* These two have no work(): they count spin(). */
+	CPU_CLOCK = 1 << 9,
+	TASK_CLOCK = 1 << 10,
+
+	/* One for each way in which the kernel delivers an event, of those that close quickly. */
+	EXACT = FAULTS | TRACEPOINT | WATCHPOINT,
+	PROBES = UPROBE | URETPROBE | KPROBE | KRETPROBE,
+	CLOCKS = CPU_CLOCK | TASK_CLOCK,
+};
+
+const char *kind_name(enum kind which);
+
+/* Whether every CPU of this architecture has four debug registers. Elsewhere ENOSPC skips. */
+#ifdef __x86_64__
+#define HAS_FOUR_SLOTS true
+#else
+#define HAS_FOUR_SLOTS false
+#endif
+
+/* The kind that this run of the check is for, and its attributes. */
+extern enum kind kind;
+extern struct perf_event_attr source;
+
+/* An event of that kind, with any other fields by name. */
+#define EVENT(...)                                                              \
+	SOFTWARE(source.config, .type = source.type, .config1 = source.config1, \
+		 .config2 = source.config2, .bp_type = source.bp_type,          \
+		 .exclude_kernel = source.exclude_kernel, __VA_ARGS__)
+/* The same, with a sample for each occurrence. */
+#define SAMPLED(fields, ...) EVENT(.sample_period = 1, .sample_type = (fields), __VA_ARGS__)
+
+/* Sets the two above. Skips the check if the machine does not have that kind. */
+void choose_source(enum kind chosen);
+
+/* Causes the event @times in the calling task. */
+void hit(long times);
+
+/* The i-th of those writes to fault_address(i) or watched[0], or passes i to one of these. */
+char *fault_address(long i);
+extern volatile uint64_t *watched;
+long probed_function(long i); /* yields i + 1 */
+#define TRACED_CALL "syscalls/sys_enter_sched_get_priority_min"
+#define TRACED_FIELD "policy"
+
+/* Where a function of this program lies in its file. */
+uint64_t file_offset_of(const void *address);
+
+#endif
