@@ -1,4 +1,4 @@
-/* The monotonic clock, and deadlines on it. */
+/* Clocks, and deadlines on the monotonic one. */
 #ifndef LINESMAN_CLOCK_H
 #define LINESMAN_CLOCK_H
 
@@ -7,12 +7,22 @@
 
 #define NS_PER_MS 1000000
 
-static inline uint64_t monotonic_nanoseconds(void)
+static inline uint64_t timespec_nanoseconds(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * 1000 * NS_PER_MS + (uint64_t)time.tv_nsec;
+}
+
+static inline uint64_t clock_nanoseconds(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 * NS_PER_MS + (uint64_t)now.tv_nsec;
+	clock_gettime(clock, &now);
+	return timespec_nanoseconds(now);
+}
+
+static inline uint64_t monotonic_nanoseconds(void)
+{
+	return clock_nanoseconds(CLOCK_MONOTONIC);
 }
 
 static inline double monotonic_seconds(void)

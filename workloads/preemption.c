@@ -9,7 +9,6 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <sys/resource.h>
 
 static long milliseconds = 40; /* of the rival's CPU time */
 
@@ -21,14 +20,6 @@ static uint64_t now(void)
 }
 
 /* How often this thread has blocked, by the scheduler's own tally. */
-static long waits_so_far(void)
-{
-	struct rusage usage;
-
-	getrusage(RUSAGE_THREAD, &usage);
-	return usage.ru_nvcsw;
-}
-
 static void *compete(void *unused)
 {
 	while (!over)
@@ -51,14 +42,14 @@ static void preempted(void)
 		die("cannot read another thread's CPU time");
 	elapsed = now();
 	own = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
-	waits = waits_so_far();
+	waits = switches_so_far(RUSAGE_THREAD).voluntary;
 	truth_begin();
 	rivals = clock_nanoseconds(rival_clock);
 	while (clock_nanoseconds(rival_clock) - rivals < wanted)
 		continue;
 	rivals = clock_nanoseconds(rival_clock) - rivals;
 	truth_end();
-	waits = waits_so_far() - waits;
+	waits = switches_so_far(RUSAGE_THREAD).voluntary - waits;
 	own = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - own;
 	truth_value("at_most", (double)(now() - elapsed - own));
 	truth_value("at_least", (double)rivals);

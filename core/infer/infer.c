@@ -294,17 +294,9 @@ struct lm_sink lm_infer_sink(struct lm_infer *infer)
 	return (struct lm_sink){ deliver, infer };
 }
 
-static uint64_t own_cpu_time(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
-
 static int move_watchpoints(struct lm_infer *infer, uint64_t now, struct lm_error *err)
 {
-	uint64_t start = own_cpu_time();
+	uint64_t start = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
 	const struct lm_hot_line *line = lm_heat_choose(&infer->heat);
 	struct lm_watch_request requests[LM_WATCHED_THREAD_LIMIT];
 	size_t count = line ? lm_watch_plan(&infer->planner, line, requests) : 0;
@@ -319,7 +311,8 @@ static int move_watchpoints(struct lm_infer *infer, uint64_t now, struct lm_erro
 		if (infer->refusals == REFUSAL_LIMIT)
 			infer->totals.watchpoint_error = result;
 	}
-	infer->next_watch = lm_watch_pace_next(&infer->pace, round, now, own_cpu_time() - start,
+	infer->next_watch = lm_watch_pace_next(&infer->pace, round, now,
+					       clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - start,
 					       infer->totals.watchpoint_hits);
 	return 0;
 }

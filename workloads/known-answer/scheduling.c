@@ -9,7 +9,6 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #define MILLISECOND 1e6
 #define CPU_LIMIT 65536
@@ -78,14 +77,6 @@ void spin(void)
 			stalled / MILLISECOND);
 }
 
-static long switches_so_far(void)
-{
-	struct rusage usage;
-
-	getrusage(RUSAGE_SELF, &usage);
-	return usage.ru_nvcsw + usage.ru_nivcsw;
-}
-
 /*
  * Other programs add switches that no workload can foresee, so the scheduler's own tally is read
  * just inside and just outside the region. The truth lies between.
@@ -93,14 +84,14 @@ static long switches_so_far(void)
 static void run_switching_region(void (*work)(uint64_t amount), uint64_t amount)
 {
 	uint64_t time_outside = clock_nanoseconds(CLOCK_MONOTONIC);
-	long outside = switches_so_far(), inside;
+	long outside = switches_so_far(RUSAGE_SELF).all, inside;
 
 	truth_begin();
-	inside = switches_so_far();
+	inside = switches_so_far(RUSAGE_SELF).all;
 	work(amount);
-	inside = switches_so_far() - inside;
+	inside = switches_so_far(RUSAGE_SELF).all - inside;
 	truth_end();
-	outside = switches_so_far() - outside;
+	outside = switches_so_far(RUSAGE_SELF).all - outside;
 	truth_value("elapsed_ms",
 		    (clock_nanoseconds(CLOCK_MONOTONIC) - time_outside) / MILLISECOND);
 	truth_value("switches_at_least", inside);

@@ -1,5 +1,6 @@
 #include "support/crew.h"
 
+#include "support/arguments.h"
 #include "support/crowding.h"
 #include "support/threads.h"
 #include "support/timeline.h"
@@ -78,6 +79,8 @@ void run_crew(struct member *members, int count, const struct crew_plan *plan)
 	pthread_t threads[CREW_LIMIT];
 	uint64_t start;
 
+	if (plan->crowding && plan->operations)
+		die("crowding=1 needs a run of a set time; leave out operations= and handoffs=");
 	crew.members = members;
 	crew.operations = plan->operations;
 	pthread_barrier_init(&crew.barrier, NULL, count + 1);
@@ -88,7 +91,7 @@ void run_crew(struct member *members, int count, const struct crew_plan *plan)
 	pthread_barrier_wait(&crew.barrier);
 	truth_begin();
 	start = clock_nanoseconds(CLOCK_MONOTONIC);
-	if (plan->crowding && !plan->operations) {
+	if (plan->crowding) {
 		crew.crowding_starts[0] = start;
 		start += CROWDING_NANOSECONDS;
 		crew.crowding_starts[1] = start + (uint64_t)plan->milliseconds * 1000000;

@@ -124,3 +124,11 @@ pthread_t start_thread_on(int cpu, void *(*run)(void *), void *argument)
 	pthread_attr_destroy(&attributes);
 	return thread;
 }
+
+struct switches switches_so_far(int who)
+{
+	struct rusage usage;
+
+	getrusage(who, &usage);
+	return (struct switches){ usage.ru_nvcsw, usage.ru_nvcsw + usage.ru_nivcsw };
+}

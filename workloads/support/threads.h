@@ -1,11 +1,12 @@
-/* Where a workload's threads run, and the clock that they go by. */
+/* Where a workload's threads run, and how often they leave a CPU. */
 #ifndef WORKLOADS_SUPPORT_THREADS_H
 #define WORKLOADS_SUPPORT_THREADS_H
 
+#include "clock.h"
+
 #include <pthread.h>
 #include <stdbool.h>
-#include <stdint.h>
-#include <time.h>
+#include <sys/resource.h>
 
 /*
  * Fills @cpus with up to @wanted allowed CPUs, each on a physical core of its own: hardware
@@ -26,12 +27,12 @@ pthread_t start_thread(void *(*run)(void *), void *argument);
 /* The same, confined to @cpu from the start: it need not wait for its creator's CPU. */
 pthread_t start_thread_on(int cpu, void *(*run)(void *), void *argument);
 
-static inline uint64_t clock_nanoseconds(clockid_t clock)
-{
-	struct timespec now;
+struct switches {
+	long voluntary;
+	long all;
+};
 
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
+/* The scheduler's own tally for @who, which is RUSAGE_SELF or RUSAGE_THREAD. */
+struct switches switches_so_far(int who);
 
 #endif

@@ -61,3 +61,11 @@ Test(numa_workloads, every_interleaved_page_is_accounted_for)
 	cr_assert_eq(value_in(truth, "placed"), value_in(truth, "pages"));
 	cr_assert_eq((long)occurrences(truth, "\npage "), value_in(truth, "pages"));
 }
+
+Test(sharing_workload, crowding_is_refused_with_a_count_of_operations)
+{
+	struct run run = RUN(build_path("workloads/sharing"), "mix", "crowding=1", "operations=9");
+
+	cr_assert_neq(run.status, 0);
+	assert_contains(run.err, "leave out operations=");
+}
