@@ -9,7 +9,7 @@
 /* Rounds that hold more than this, or their absence, make it worth reading the file twice. */
 #define LOOK_AHEAD_THRESHOLD (4 << 20)
 
-/* Where it cannot look ahead, the most that it holds before giving up on exact order. */
+/* Where it cannot look ahead, the most that it holds before it lets the older half go. */
 #define HOLD_ALLOWANCE (64ULL << 20)
 #define HOLD_PER_INPUT_BYTE 64
 #define HOLD_LIMIT (2ULL << 30)
@@ -39,6 +39,11 @@ static inline int deliver(struct lm_reader *reader, const struct lm_held_record 
 		record->auxtrace.payload = payload;
 	if (held->time >= reader->latest)
 		reader->latest = held->time;
+	else if (held->time && reader->overflowed)
+		return LM_FAIL(err, -E2BIG,
+			       "%s has too many records to put in time order; save it as an "
+			       "uncompressed file, and read that",
+			       reader->name);
 	else if (held->time)
 		reader->summary.out_of_order++;
 	return lm_sink_deliver(reader->sink, record, err);
@@ -166,8 +171,10 @@ int lm_reader_limit_held(struct lm_reader *reader, struct lm_error *err)
 	if (!reader->looked_ahead)
 		return look_ahead(reader, err);
 	limit = MIN(HOLD_ALLOWANCE + bytes_read * HOLD_PER_INPUT_BYTE, HOLD_LIMIT);
-	return reader->sorter.memory > limit ? lm_sorter_shrink(&reader->sorter, limit / 2, err)
-					     : 0;
+	if (reader->sorter.memory <= limit)
+		return 0;
+	reader->overflowed = true;
+	return lm_sorter_shrink(&reader->sorter, limit / 2, err);
 }
 
 /* Stretches say more than rounds do, and a round in one part says nothing of the others. */
@@ -305,6 +312,7 @@ static void start_pass(struct lm_reader *reader, struct lm_sink screen, struct l
 	reader->screen = screen;
 	reader->sorter.release = release;
 	reader->sorter.user = reader;
+	reader->overflowed = false;
 	reader->summary = (struct lm_reader_summary){ 0 };
 	reader->descriptions_seen = reader->part_bytes = reader->latest = 0;
 	lm_stream_seek(&reader->stream, reader->data_start, reader->data_end);

@@ -48,6 +48,7 @@ struct lm_reader {
 	const struct lm_record_event *last_sampled;
 	bool charting; /* @chart is being made */
 	bool looked_ahead;
+	bool overflowed; /* records were delivered that a later one may yet precede */
 	bool in_order; /* the current stretch needs no sorting */
 	uint64_t descriptions_seen;
 	uint64_t part_bytes; /* read from the parts */

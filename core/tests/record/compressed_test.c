@@ -3,6 +3,7 @@
 #include "support/scratch.h"
 
 #include <criterion/criterion.h>
+#include <errno.h>
 #include <sys/param.h>
 #include <zstd.h>
 
@@ -89,4 +90,32 @@ Test(record_compressed, growth_out_of_all_proportion_is_cut_off)
 	pack_compressed(&file, LM_RECORD_COMPRESSED, memset(keep(malloc(size)), 0x70, size), size);
 	cr_assert(lm_reader_summary(read_packed(file).reader)->unknown < size / 2 / 0x7070);
 	assert_contains(warnings_heard(), "grows more than");
+}
+
+static int discard(void *user, const struct lm_record *record, struct lm_error *err)
+{
+	(void)user, (void)record, (void)err;
+	return 0;
+}
+
+Test(record_compressed, more_than_can_be_put_in_order_is_refused)
+{
+	const size_t count = 1300000, words = SAMPLE_SIZE / sizeof(uint64_t);
+	struct lm_packer file = compressed_pipe(LM_RECORD_COMPRESSED, SAMPLES * SAMPLE_SIZE);
+	uint64_t *samples = keep(calloc(count, SAMPLE_SIZE));
+	struct perf_event_header header = { PERF_RECORD_SAMPLE, 0, SAMPLE_SIZE };
+	struct lm_reader *reader;
+	struct lm_error err;
+
+	for (size_t i = 0; i < count; i++) {
+		memcpy(&samples[i * words], &header, sizeof(header));
+		samples[(i + 1) * words - 1] = i + 1 < count ? 2 + i / 200 : 1; /* the time */
+	}
+	pack_compressed(&file, LM_RECORD_COMPRESSED, samples, count * SAMPLE_SIZE);
+	assert_ok(lm_reader_open(live_context(),
+				 scratch_bytes("big.data", keep(file.data), file.size), NULL,
+				 &reader, &err));
+	cr_assert_eq(lm_reader_read(reader, (struct lm_sink){ discard, NULL }, &err), -E2BIG);
+	assert_contains(err.message, "too many records to put in time order");
+	lm_reader_free(reader);
 }
