@@ -85,6 +85,12 @@ int fail_output(const struct lm_error *err)
 	return FAIL(EXIT_BAD_INPUT, "%s", err->message);
 }
 
+bool names_standard_output(const char *path)
+{
+	return !strcmp(path, "-") || !strcmp(path, "/dev/stdout") || !strcmp(path, "/dev/fd/1") ||
+	       !strcmp(path, "/proc/self/fd/1");
+}
+
 int make_folders(const char *path, struct lm_error *err)
 {
 	for (size_t end = strspn(path, "/");; end++) {

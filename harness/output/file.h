@@ -33,6 +33,8 @@ int write_json_file(const char *path, const json_t *document, struct lm_error *e
  */
 int fail_output(const struct lm_error *err);
 
+bool names_standard_output(const char *path);
+
 /* Creates a folder and its parents, as `mkdir -p` does. */
 int make_folders(const char *path, struct lm_error *err);
 

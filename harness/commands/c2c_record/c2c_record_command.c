@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/memory.h"
 #include "cli/command.h"
+#include "output/file.h"
 #include "output/quantity.h"
 #include "recorder/foreground.h"
 
@@ -245,9 +246,9 @@ static int record(const struct lm_context *context, const struct settings *setti
 	if (lm_c2c_recorder_new(context, foreground->target, options, &recorder, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
 	if (lm_c2c_recorder_start(recorder, &err))
-		return FAIL(lm_c2c_recorder_summary(recorder)->bad_options ? EXIT_BAD_INPUT
-									   : EXIT_NOT_MEASURED,
-			    "%s", err.message);
+		return lm_c2c_recorder_summary(recorder)->bad_options
+			       ? fail_output(&err)
+			       : FAIL(EXIT_NOT_MEASURED, "%s", err.message);
 	introduce(settings, lm_c2c_recorder_summary(recorder));
 	if (!settings->quiet && !lm_target_command_pid(foreground->target) && !foreground->seconds)
 		print_message("recording; Ctrl-C ends it");
@@ -284,7 +285,7 @@ static int run(struct lm_context *context, const void *given, const struct word_
 		if (strcmp(settings->events.words[i], "list") == 0)
 			return list_events(context);
 	request.command = operands->words;
-	request.stdout_is_ours = strcmp(settings->output, "-") == 0;
+	request.stdout_is_ours = names_standard_output(settings->output);
 	status = choose_events(&settings->events, &memory) ?: check_settings(settings, operands);
 	if (status)
 		return status;

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "commands/stat/time_events.h"
 #include "input/words.h"
+#include "output/file.h"
 
 #include <errno.h>
 #include <string.h>
@@ -23,7 +24,7 @@ static bool counts_whole_cpus(const struct stat_plan *plan)
 /* A recording or a JSON document must not be mixed with what the command prints. */
 static bool needs_standard_output(const struct settings *settings)
 {
-	if (settings->recording && strcmp(settings->recording, "-") == 0)
+	if (settings->recording && names_standard_output(settings->recording))
 		return true;
 	return settings->json && settings->log_fd <= STDOUT_FILENO &&
 	       strcmp(settings->output ?: "-", "-") == 0;
@@ -160,7 +161,7 @@ static const char *misuse(const struct settings *settings, const struct word_lis
 		return "-r needs a command or --timeout to end each run";
 	if (settings->table && (!repeats || settings->separator))
 		return "--table lists the runs of -r N, and does not go with -x";
-	if (settings->json && settings->recording && strcmp(settings->recording, "-") == 0)
+	if (settings->json && settings->recording && names_standard_output(settings->recording))
 		return "-o - and --json both want standard output; drop one";
 	return NULL;
 }

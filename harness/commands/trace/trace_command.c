@@ -102,7 +102,7 @@ static int trace_live(struct lm_context *context, const struct settings *setting
 	int status = parse_events(context, &settings->choice.events, &events);
 
 	target.command = command;
-	target.stdout_is_ours = settings->record ? !strcmp(settings->record, "-")
+	target.stdout_is_ours = settings->record ? names_standard_output(settings->record)
 						 : settings->choice.json && out == stdout;
 	status = status ?: foreground_open(&foreground, context, &target);
 	if (status)
