@@ -12,7 +12,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat-security -Wmissing-prototypes 
 	-Wstrict-prototypes $(if $(WERROR),-Werror)
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -pthread
 
-CORE_PACKAGES := libelf libdw libtraceevent libzstd
+CORE_PACKAGES := libelf libdw libtraceevent libzstd zlib
 CORE_PLAIN_LIBS := -lZydis -liberty -ldl -lm -pthread
 HARNESS_PACKAGES := jansson yaml-0.1 ncursesw numa
 

@@ -1,6 +1,7 @@
 /* Opens a file, a pipe or a folder for reading. */
 #include "base/error.h"
 #include "base/options.h"
+#include "clock.h"
 #include "record/reader.h"
 
 #include <fcntl.h>
@@ -17,6 +18,8 @@ static int read_header(struct lm_reader *reader, const struct stat *status, stru
 
 	if (isatty(reader->fd))
 		return LM_FAIL(err, -EBADMSG, "it is a terminal, not a perf.data file");
+	if (S_ISREG(status->st_mode))
+		reader->recording->written_ns = timespec_nanoseconds(status->st_mtim);
 	reader->stream.input = (struct lm_input){ .fd = reader->fd,
 						  .seekable = origin >= 0,
 						  .keep = origin < 0,

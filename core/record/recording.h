@@ -68,6 +68,7 @@ struct lm_recording {
 	struct lm_table pmus; /* of struct lm_recorded_pmu */
 	struct lm_bytes tracing_data;
 	unsigned int flags;
+	uint64_t written_ns; /* when the file that it was read from last changed; 0 for a pipe */
 };
 
 DEFINE_AUTO(lm_recording);

@@ -16,6 +16,7 @@ struct lm_writer {
 	struct lm_file_header header;
 	struct lm_packer buffer;
 	uint64_t written;
+	size_t binaries_told; /* in pipe mode */
 };
 
 DEFINE_AUTO(lm_writer);
@@ -56,13 +57,26 @@ static int flush(struct lm_writer *writer, struct lm_error *err)
 	return ret;
 }
 
+/* A pipe has no header to complete at the end, and its reader needs an id before the mapping. */
+static void tell_of_binaries(struct lm_writer *writer)
+{
+	const struct lm_recording *recording = writer->recording;
+
+	while (writer->pipe_mode && writer->binaries_told < recording->binary_count)
+		lm_binary_pack(&recording->binaries[writer->binaries_told++], LM_RECORD_BUILD_ID,
+			       &writer->buffer);
+}
+
 static int start(struct lm_writer *writer, struct lm_error *err)
 {
 	if (writer->finished)
 		return LM_FAIL(err, -EINVAL, "%s is already finished", writer->output->path);
-	if (writer->started)
+	if (writer->started) {
+		tell_of_binaries(writer);
 		return status(writer, err);
+	}
 	writer->started = true;
+	writer->binaries_told = writer->recording->binary_count;
 	if (lm_declaration_make(&writer->declaration, writer->recording, writer->pipe_mode,
 				&writer->failure))
 		return status(writer, err);

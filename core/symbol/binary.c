@@ -19,30 +19,13 @@ void lm_binary_free(struct lm_binary *binary)
 	free(binary);
 }
 
-/* The CRC-32 of .gnu_debuglink, which is zlib's. */
-static uint32_t checksum(const struct lm_elf_file *file)
-{
-	size_t size = 0;
-	const uint8_t *bytes = (const uint8_t *)elf_rawfile(file->elf, &size);
-	uint32_t table[256], sum = UINT32_MAX;
-
-	for (uint32_t i = 0; i < ARRAY_SIZE(table); i++) {
-		table[i] = i;
-		for (int bit = 0; bit < 8; bit++)
-			table[i] = table[i] >> 1 ^ (table[i] & 1 ? 0xedb88320 : 0);
-	}
-	for (size_t i = 0; bytes && i < size; i++)
-		sum = table[(sum ^ bytes[i]) & 0xff] ^ sum >> 8;
-	return ~sum;
-}
-
 /* Keeps @file open only if it has the build id @id or, when there is none, the checksum @sum. */
 static bool open_matching(struct lm_elf_file *file, const char *path, const struct lm_build_id *id,
 			  uint32_t sum)
 {
 	if (!path || lm_elf_file_open(file, path))
 		return false;
-	if (id->size ? lm_build_id_equal(id, &file->build_id) : checksum(file) == sum)
+	if (id->size ? lm_build_id_equal(id, &file->build_id) : lm_elf_file_checksum(file) == sum)
 		return true;
 	lm_elf_file_close(file);
 	return false;

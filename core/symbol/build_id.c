@@ -33,11 +33,10 @@ struct lm_build_id_text lm_build_id_text(const struct lm_build_id *id)
 	return hex;
 }
 
-struct lm_build_id lm_running_kernel_build_id(const struct lm_context *context)
+static struct lm_build_id read_notes(const char *path)
 {
-	char path[PATH_MAX], notes[4096];
-	AUTOCLOSE int fd = lm_context_path(context, path, sizeof(path), "/sys/kernel/notes")
-				   ?: open(path, O_RDONLY | O_CLOEXEC);
+	AUTOCLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char notes[4096];
 	ssize_t size = fd < 0 ? 0 : read(fd, notes, sizeof(notes));
 	struct lm_cursor cursor = lm_cursor_over(notes, MAX(size, 0), false);
 
@@ -53,4 +52,24 @@ struct lm_build_id lm_running_kernel_build_id(const struct lm_context *context)
 			return lm_build_id_from(value, value_size);
 	}
 	return (struct lm_build_id){};
+}
+
+struct lm_build_id lm_running_kernel_build_id(const struct lm_context *context)
+{
+	char path[PATH_MAX];
+
+	if (lm_context_path(context, path, sizeof(path), "/sys/kernel/notes"))
+		return (struct lm_build_id){};
+	return read_notes(path);
+}
+
+struct lm_build_id lm_loaded_module_build_id(const struct lm_context *context, const char *name)
+{
+	char path[PATH_MAX];
+
+	if (name[0] != '[' || lm_context_path(context, path, sizeof(path),
+					      "/sys/module/%.*s/notes/.note.gnu.build-id",
+					      (int)strcspn(name + 1, "]/"), name + 1))
+		return (struct lm_build_id){};
+	return read_notes(path);
 }

@@ -20,4 +20,7 @@ struct lm_build_id_text lm_build_id_text(const struct lm_build_id *id);
 /* From /sys/kernel/notes. Its size is 0 when that cannot be read. */
 struct lm_build_id lm_running_kernel_build_id(const struct lm_context *context);
 
+/* The same for the module whose @name is given in brackets. */
+struct lm_build_id lm_loaded_module_build_id(const struct lm_context *context, const char *name);
+
 #endif

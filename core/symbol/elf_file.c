@@ -1,9 +1,11 @@
 #include "symbol/elf_file.h"
 
 #include "base/array.h"
+#include "clock.h"
 #include "language.h"
 
 #include <elfutils/libdwelf.h>
+#include <endian.h>
 #include <fcntl.h>
 #include <link.h>
 #include <linux/fs.h>
@@ -11,6 +13,7 @@
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 static int read_headers(struct lm_elf_file *file)
 {
@@ -68,6 +71,9 @@ int lm_elf_file_open(struct lm_elf_file *file, const char *path)
 		return -ENOEXEC;
 	file->device = status.st_dev;
 	file->inode = status.st_ino;
+	/* An archive can date a file in the future, but cannot set its ctime. */
+	file->modified_ns =
+		MIN(timespec_nanoseconds(status.st_mtim), timespec_nanoseconds(status.st_ctim));
 	if (ioctl(fd, FS_IOC_GETVERSION, generation) == 0)
 		file->generation = generation[0];
 	elf_version(EV_CURRENT);
@@ -101,6 +107,24 @@ void lm_elf_file_close(struct lm_elf_file *file)
 	free(file->image);
 	free(file->segments);
 	*file = (struct lm_elf_file){};
+}
+
+uint32_t lm_elf_file_checksum(const struct lm_elf_file *file)
+{
+	size_t size = 0;
+	const void *bytes = elf_rawfile(file->elf, &size);
+
+	return crc32_z(0, bytes, size);
+}
+
+struct lm_build_id lm_elf_file_fingerprint(const struct lm_elf_file *file)
+{
+	uint32_t words[2] = { htobe32(lm_elf_file_checksum(file)) };
+	size_t size = 0;
+
+	elf_rawfile(file->elf, &size);
+	words[1] = htobe32((uint32_t)size);
+	return lm_build_id_from(words, sizeof(words));
 }
 
 Elf_Scn *lm_elf_file_section(const struct lm_elf_file *file, const char *name, GElf_Shdr *header)

@@ -16,6 +16,7 @@ struct lm_elf_file {
 	uint64_t device;
 	uint64_t inode;
 	uint32_t generation; /* 0 when the file system does not tell */
+	uint64_t modified_ns; /* since 1970 */
 };
 
 /* -ENOEXEC for anything but a regular ELF file. Devices and pipes are not even opened. */
@@ -25,6 +26,12 @@ int lm_elf_file_open(struct lm_elf_file *file, const char *path);
 int lm_elf_file_open_vdso(struct lm_elf_file *file);
 
 void lm_elf_file_close(struct lm_elf_file *file);
+
+/* The CRC-32 of the whole file, as .gnu_debuglink has it. */
+uint32_t lm_elf_file_checksum(const struct lm_elf_file *file);
+
+/* What stands in for a build id where there is none: that checksum, and the size. */
+struct lm_build_id lm_elf_file_fingerprint(const struct lm_elf_file *file);
 
 /* The section called @name, if it has contents in this file. */
 Elf_Scn *lm_elf_file_section(const struct lm_elf_file *file, const char *name, GElf_Shdr *header);

@@ -12,6 +12,7 @@
 struct loaded_module {
 	const char *name; /* the pool's, in brackets */
 	uint64_t address;
+	bool compared, rebuilt; /* with the recorded one; since then */
 };
 
 void lm_kernel_release(struct lm_kernel *kernel)
@@ -297,15 +298,39 @@ static struct lm_spans *get_kallsyms(struct lm_resolver *resolver)
 	return &kernel->kallsyms;
 }
 
+static bool is_rebuilt(struct lm_resolver *resolver, const struct lm_mapping *mapping,
+		       struct loaded_module *module)
+{
+	const struct lm_build_id *recorded;
+	struct lm_build_id loaded;
+
+	if (module->compared)
+		return module->rebuilt;
+	module->compared = true;
+	recorded = mapping->build_id.size ? &mapping->build_id
+					  : lm_recorded_build_id(resolver, mapping->path, 0);
+	loaded = lm_loaded_module_build_id(resolver->context, module->name);
+	module->rebuilt = recorded && loaded.size && !lm_build_id_equal(recorded, &loaded);
+	if (module->rebuilt)
+		lm_context_warn(resolver->context,
+				"no names for the module %s: the one that is loaded has the build "
+				"id %s, not %s; record again",
+				module->name, lm_build_id_text(&loaded).text,
+				lm_build_id_text(recorded).text);
+	return module->rebuilt;
+}
+
 struct lm_symbol_entry *lm_kallsyms_find(struct lm_resolver *resolver,
 					 const struct lm_mapping *mapping, uint64_t address,
 					 uint64_t *bias)
 {
 	const struct lm_spans *symbols = get_kallsyms(resolver);
 	const char *module = mapping->kind == LM_MAPPING_MODULE ? mapping->name : NULL;
-	const struct loaded_module *loaded = lm_table_find(&resolver->kernel.modules, &module);
+	struct loaded_module *loaded = lm_table_find(&resolver->kernel.modules, &module);
 	struct lm_symbol_entry *entry;
 
+	if (loaded && is_rebuilt(resolver, mapping, loaded))
+		return NULL;
 	if (module)
 		*bias = loaded ? mapping->start - loaded->address : 0;
 	else

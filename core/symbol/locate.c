@@ -2,6 +2,7 @@
 #include "symbol/resolver.h"
 
 #include "language.h"
+#include "record/recording.h"
 #include "synth/proc_text.h"
 
 #include <inttypes.h>
@@ -13,6 +14,7 @@ struct hunt {
 	struct lm_object *object;
 	const struct lm_mapping *mapping;
 	const struct lm_build_id *expected; /* NULL when the recording has none */
+	const char *fingerprints; /* their path in the header, if @expected is one */
 	bool ambiguous; /* the recording has several files of this path */
 	int error; /* from the first place that was tried */
 	const char *mismatch; /* how the first file that was found differs */
@@ -27,6 +29,7 @@ static struct lm_binary *adopt_file(struct lm_resolver *resolver, struct lm_elf_
 	for (binary = resolver->binaries; binary; binary = binary->next) {
 		/* A file that is overwritten keeps its inode. */
 		if (binary->file.device == file->device && binary->file.inode == file->inode &&
+		    binary->file.modified_ns == file->modified_ns &&
 		    lm_build_id_equal(&binary->file.build_id, &file->build_id)) {
 			lm_elf_file_close(file);
 			return binary;
@@ -59,12 +62,13 @@ int lm_resolver_open_binary(struct lm_resolver *resolver, const char *path,
 
 static bool has_recorded_build_id(const struct hunt *hunt, const struct lm_elf_file *file)
 {
+	struct lm_build_id own =
+		hunt->fingerprints ? lm_elf_file_fingerprint(file) : file->build_id;
+	const char *path = hunt->fingerprints ?: hunt->mapping->path;
 	const struct lm_build_id *id = hunt->expected;
 
-	for (size_t next = 1; id && !lm_build_id_equal(id, &file->build_id); next++)
-		id = hunt->ambiguous
-			     ? lm_recorded_build_id(hunt->resolver, hunt->mapping->path, next)
-			     : NULL;
+	for (size_t next = 1; id && !lm_build_id_equal(id, &own); next++)
+		id = hunt->ambiguous ? lm_recorded_build_id(hunt->resolver, path, next) : NULL;
 	return id;
 }
 
@@ -82,10 +86,20 @@ static bool has_recorded_inode(const struct lm_mapping *mapping, const struct lm
 		(uint32_t)mapping->generation == file->generation);
 }
 
+/* A file that is overwritten keeps its inode, and /proc gives no generations. */
+static bool is_newer_than_recording(const struct hunt *hunt, const struct lm_elf_file *file)
+{
+	const struct lm_recording *recording = hunt->resolver->options.recording;
+
+	return recording && recording->written_ns && file->modified_ns > recording->written_ns;
+}
+
 /* NULL when @file is the one that was mapped. */
 static const char *find_difference(const struct hunt *hunt, const struct lm_elf_file *file)
 {
-	if (hunt->expected && !has_recorded_build_id(hunt, file))
+	if (hunt->fingerprints && !has_recorded_build_id(hunt, file))
+		return "its checksum differs";
+	if (!hunt->fingerprints && hunt->expected && !has_recorded_build_id(hunt, file))
 		return lm_pool_format(&hunt->resolver->pool, "its build id is %s, not %s",
 				      lm_build_id_text(&file->build_id).text,
 				      lm_build_id_text(hunt->expected).text)
@@ -94,8 +108,11 @@ static const char *find_difference(const struct hunt *hunt, const struct lm_elf_
 		return NULL;
 	/* The files under a symfs are copies, for which the user vouches. */
 	if (hunt->mapping->kind == LM_MAPPING_VDSO ||
-	    (hunt->resolver->options.symfs && !hunt->ambiguous) ||
-	    has_recorded_inode(hunt->mapping, file))
+	    (hunt->resolver->options.symfs && !hunt->ambiguous))
+		return NULL;
+	if (!hunt->expected && is_newer_than_recording(hunt, file))
+		return "it is newer than the recording, which has no build id to go by";
+	if (has_recorded_inode(hunt->mapping, file))
 		return NULL;
 	return hunt->ambiguous ? "its inode differs, and several files of that path were mapped"
 			       : "its inode differs, and the recording has no build id to go by";
@@ -246,6 +263,21 @@ static bool has_namesake(const struct lm_resolver *resolver, const struct lm_map
 	return false;
 }
 
+static void expect_from_header(struct hunt *hunt)
+{
+	struct lm_resolver *resolver = hunt->resolver;
+	const char *path = hunt->mapping->path;
+
+	hunt->expected = lm_recorded_build_id(resolver, path, 0);
+	if (!hunt->expected) {
+		path = lm_fingerprint_path(resolver, path);
+		hunt->expected = lm_recorded_build_id(resolver, path, 0);
+		hunt->fingerprints = hunt->expected ? path : NULL;
+	}
+	hunt->ambiguous = hunt->expected && (lm_recorded_build_id(resolver, path, 1) ||
+					     has_namesake(resolver, hunt->mapping));
+}
+
 struct lm_binary *lm_object_binary(struct lm_resolver *resolver, struct lm_object *object)
 {
 	const struct lm_mapping *mapping = object->first;
@@ -254,12 +286,8 @@ struct lm_binary *lm_object_binary(struct lm_resolver *resolver, struct lm_objec
 	if (object->sought)
 		return object->binary;
 	object->sought = true;
-	if (!mapping->build_id.size) {
-		hunt.expected = lm_recorded_build_id(resolver, mapping->path, 0);
-		hunt.ambiguous =
-			hunt.expected && (lm_recorded_build_id(resolver, mapping->path, 1) ||
-					  has_namesake(resolver, mapping));
-	}
+	if (!mapping->build_id.size)
+		expect_from_header(&hunt);
 	if (!(mapping->kind == LM_MAPPING_VDSO ? find_vdso(&hunt) : find_file(&hunt)))
 		object->trouble = explain(&hunt);
 	return object->binary;

@@ -1,4 +1,4 @@
-/* Address spaces and thread names, kept up to date from records. Nothing here opens a file. */
+/* Address spaces and thread names, kept up to date from records. */
 #include "symbol/resolver.h"
 
 #include "base/error.h"
@@ -105,7 +105,7 @@ static void replay_exit(struct lm_resolver *resolver, const struct lm_task_recor
 static int assign(struct lm_resolver *resolver, struct lm_range_tree *ranges,
 		  const struct lm_mapped *mapped)
 {
-	if (!mapped)
+	if (!mapped || lm_resolver_identify(resolver, mapped))
 		return -ENOMEM;
 	forget_recent_ranges(resolver);
 	return lm_range_tree_assign(

@@ -14,6 +14,7 @@ struct lm_object {
 	pid_t latest_pid; /* the process likeliest to be alive still */
 	bool executable; /* some mapping of it is */
 	bool sought;
+	bool identified; /* a recording has been given its id */
 	struct lm_binary *binary;
 	const char *trouble; /* why there is none, until that has been said */
 };
@@ -87,6 +88,12 @@ void lm_resolver_warn_once(struct lm_resolver *resolver, const char *message);
 /* The build id that the recording's header gives for @path: the @index'th, if it has several. */
 const struct lm_build_id *lm_recorded_build_id(const struct lm_resolver *resolver, const char *path,
 					       size_t index);
+
+/* The path under which a header gives the fingerprint of the file at @path. */
+const char *lm_fingerprint_path(struct lm_resolver *resolver, const char *path);
+
+/* Gives the id of what is @mapped to the option identify_in, if that is set. */
+int lm_resolver_identify(struct lm_resolver *resolver, const struct lm_mapped *mapped);
 
 /* The binary that is @object, or NULL. The first call looks for it. Gives no warning. */
 struct lm_binary *lm_object_binary(struct lm_resolver *resolver, struct lm_object *object);

@@ -117,7 +117,7 @@ static int new_sampler(struct lm_c2c_recorder *recorder, struct lm_recording *ev
 		   .tracking = LM_TRACK_TASKS | LM_TRACK_CODE | LM_TRACK_DATA | tracking,
 		   .ring_size = recorder->options.ring_size,
 		   .start_disabled = recorder->options.start_disabled);
-	LM_OPTIONS(lm_resolver_options, resolving, .live = true);
+	LM_OPTIONS(lm_resolver_options, resolving, .live = true, .identify_in = recorder->header);
 
 	recorder->summary.sampled = events;
 	return lm_resolver_new(recorder->context, &resolving, &recorder->resolver, err)

@@ -22,8 +22,8 @@ struct lm_writer_options {
  * up to the last lm_writer_flush().
  *
  * @recording must outlive the writer, and have all its events before the first record. A record
- * whose id was added after that is written with its event's first id. In file mode the rest of
- * @recording, build ids for one, may change until the finish.
+ * whose id was added after that is written with its event's first id. Binaries may be added
+ * until the finish, and in file mode the rest of @recording may change too.
  */
 LM_API int lm_writer_open(const char *path, const struct lm_recording *recording,
 			  const struct lm_writer_options *options, struct lm_writer **writer,

@@ -29,6 +29,11 @@ struct lm_resolver_options {
 	const char *kallsyms; /* a saved copy of the recorded machine's /proc/kallsyms */
 	bool live; /* the records come from this machine, now: look in each process's own root */
 	bool mangled; /* leave C++ and Rust names as the linker has them */
+	/*
+	 * For a live resolver: the recording that gets each binary's id as soon as it is mapped, as
+	 * by lm_resolver_save_build_ids(). Pass a record here before its writer gets it.
+	 */
+	struct lm_recording *identify_in;
 };
 
 /* Fails when @options name a symfs, vmlinux or kallsyms that cannot be used. */
@@ -46,7 +51,8 @@ LM_API struct lm_sink lm_resolver_sink(struct lm_resolver *resolver);
 
 /*
  * Adds to @recording the build id of each file that was mapped executable, and of the kernel if it
- * was mapped, so that a later report can tell whether they have changed. For a live resolver.
+ * was mapped, so that a later report can tell whether they have changed. A file without one gets a
+ * checksum instead. For a live resolver.
  */
 LM_API int lm_resolver_save_build_ids(struct lm_resolver *resolver, struct lm_recording *recording,
 				      struct lm_error *err);

@@ -69,6 +69,24 @@ static const char *name_at(struct lm_resolver *resolver, uint64_t address)
 		      : "?";
 }
 
+Test(symbol_kernel, a_module_that_was_rebuilt_gives_no_names)
+{
+	uint32_t note[] = { 4, 4, 3, 0, 0x11111111 };
+
+	memcpy(&note[3], "GNU", 4);
+	for (int build = 0; build < 2; build++, note[4]++) {
+		struct lm_resolver *resolver;
+
+		scratch_bytes("sys/module/snd_pcm/notes/.note.gnu.build-id", note, sizeof(note));
+		resolver = recorded_kernel((struct lm_resolver_options){
+			.live = !build, .identify_in = build ? NULL : recording });
+		map(resolver, "[snd_pcm]", 0xffffffffc0000000, 0x2000, 0);
+		cr_assert_str_eq(name_at(resolver, 0xffffffffc0000040),
+				 build ? "?" : "snd_open+0 [snd_pcm]");
+	}
+	assert_contains(warnings_heard(), "no names for the module [snd_pcm]");
+}
+
 static void expect_build_id(uint8_t byte)
 {
 	struct lm_recorded_binary kernel = {

@@ -6,12 +6,14 @@
 #include "input/id_list.h"
 #include "output/file.h"
 
+#include <linesman/symbol.h>
 #include <linesman/synth.h>
 
 #include <errno.h>
 #include <string.h>
 
 DEFINE_AUTO(lm_recording);
+DEFINE_AUTO(lm_resolver);
 DEFINE_AUTO(lm_thread_map);
 DEFINE_AUTO(lm_writer);
 
@@ -92,6 +94,33 @@ static int synthesize(const struct lm_context *context, const struct settings *s
 	return lm_synth_threads(context, threads, &options, sink, err);
 }
 
+struct destination {
+	struct lm_resolver *resolver;
+	struct lm_writer *writer;
+};
+
+static int identify_and_write(void *user, const struct lm_record *record, struct lm_error *err)
+{
+	const struct destination *destination = user;
+
+	return lm_resolver_add(destination->resolver, record, err)
+		       ?: lm_sink_deliver(lm_writer_sink(destination->writer), record, err);
+}
+
+static int save(const struct lm_context *context, const struct settings *settings,
+		const struct lm_thread_map *threads, struct lm_recording *recording,
+		struct lm_writer *writer, struct lm_error *err)
+{
+	LM_OPTIONS(lm_resolver_options, options, .live = true, .identify_in = recording);
+	AUTO(lm_resolver) *resolver = NULL;
+	int ret = lm_resolver_new(context, &options, &resolver, err);
+	struct destination destination = { resolver, writer };
+	struct lm_sink sink = { identify_and_write, &destination };
+
+	ret = ret ?: synthesize(context, settings, threads, sink, err);
+	return ret ?: lm_writer_finish(writer, err);
+}
+
 static int count_record(void *count, const struct lm_record *record, struct lm_error *err)
 {
 	(void)record, (void)err;
@@ -153,8 +182,7 @@ static int run(struct lm_context *context, const void *chosen, const struct word
 	if (!writer)
 		ret = time_passes(context, settings, threads, &err);
 	else
-		ret = synthesize(context, settings, threads, lm_writer_sink(writer), &err)
-			      ?: lm_writer_finish(writer, &err);
+		ret = save(context, settings, threads, recording, writer, &err);
 	if (ret)
 		return FAIL(ret == -ESRCH ? EXIT_BAD_INPUT : EXIT_NOT_MEASURED, "%s", err.message);
 	return EXIT_FINE;
