@@ -89,9 +89,18 @@ EXAMPLES := $(patsubst core/examples/%.c,$(BUILD)/examples/%,$(wildcard core/exa
 $(STAGE)/lib/pkgconfig/linesman.pc: $(STATIC_LIBRARY) $(SHARED_LIBRARY) $(HEADERS)
 	@$(call install_library,$(STAGE),$(STAGE)/lib)
 
-$(BUILD)/examples/%: core/examples/%.c $(STAGE)/lib/pkgconfig/linesman.pc
-	$(call step,CC) $(CC) $(WARNINGS) $(CFLAGS) $(INSTRUMENT) $(LDFLAGS) -o $@ $< \
-		$$(PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig $(PKG_CONFIG) --cflags --libs linesman) \
-		-Wl,-rpath,'$$ORIGIN/../stage/lib'
+build_example = $(CC) $(WARNINGS) $(CFLAGS) $(INSTRUMENT) $(LDFLAGS) -o $@ $< \
+	$$(PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig $(PKG_CONFIG) --cflags --libs linesman) \
+	-Wl,-rpath,'$$ORIGIN/../stage/lib'
 
-test-build: $(EXAMPLES) $(BUILD)/exports-checked
+$(BUILD)/examples/%: core/examples/%.c $(STAGE)/lib/pkgconfig/linesman.pc
+	$(call step,CC) $(build_example)
+
+# The program that the manual opens with.
+$(BUILD)/examples/verdict.c: docs/library.md
+	$(call step,COPY) awk '/^```$$/ { exit } inside; /^```c$$/ { inside = 1 }' $< >$@
+
+$(BUILD)/examples/verdict: $(BUILD)/examples/verdict.c $(STAGE)/lib/pkgconfig/linesman.pc
+	$(call step,CC) $(build_example)
+
+test-build: $(EXAMPLES) $(BUILD)/examples/verdict $(BUILD)/exports-checked

@@ -13,6 +13,8 @@
 #ifndef LINESMAN_BASE_H
 #define LINESMAN_BASE_H
 
+#include <linesman/options.h>
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -23,9 +25,6 @@ extern "C" {
 
 #define LM_API __attribute__((visibility("default")))
 #define LM_PRINTF(string, first) __attribute__((format(printf, string, first)))
-
-/* LM_OPTIONS(lm_context_options, options, .sysfs = "fixture/sys") declares `options`. */
-#define LM_OPTIONS(type, name, ...) struct type name = { .size = sizeof(struct type), __VA_ARGS__ }
 
 /* The library's release, such as "0.1.0". */
 LM_API const char *lm_version(void);

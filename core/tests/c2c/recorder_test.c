@@ -58,6 +58,13 @@ Test(c2c_recorder, the_example_does_not_clear_what_it_hardly_saw)
 	cr_assert_eq(FIND("true").status, 2);
 }
 
+Test(c2c_recorder, the_manuals_program_gives_a_verdict)
+{
+	need_timer();
+	cr_assert_str_eq(RUN(build_path("examples/verdict"), "true").out,
+			 "inconclusive; lines with false sharing: 0\n");
+}
+
 Test(c2c_recorder, a_private_recording_goes_with_its_recorder)
 {
 	LM_OPTIONS(lm_target_options, command, .command = (char *[]){ "true", NULL });
