@@ -45,7 +45,7 @@ static unsigned int take_comparison(const char **at)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(comparisons); i++) {
-		if (strncmp(*at, comparisons[i].text, strlen(comparisons[i].text)) == 0) {
+		if (starts_with(*at, comparisons[i].text)) {
 			*at += strlen(comparisons[i].text);
 			return comparisons[i].accepted;
 		}

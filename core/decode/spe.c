@@ -46,7 +46,7 @@ bool lm_spe_is_recorded(const struct lm_recording *recording)
 
 	/* A pipe's header has no list of features. */
 	if (flags & LM_RECORDING_PIPE)
-		return !architecture || strncmp(architecture, "x86", strlen("x86")) != 0;
+		return !architecture || !starts_with(architecture, "x86");
 	return flags & LM_RECORDING_AUXTRACE;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "decode/spe_source.h"
+#include "language.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -44,7 +45,7 @@ const char *lm_memory_blind_spot(const char *architecture, const char *cpu_id)
 
 	if (!cpu_id)
 		return NULL;
-	if (strncmp(cpu_id, amd, strlen(amd)) == 0 && cpu_id[strlen(amd)])
+	if (starts_with(cpu_id, amd) && cpu_id[strlen(amd)])
 		return amd_blind_spot(cpu_id + strlen(amd) + 1);
 	if (is_arm && !lm_spe_codes_of(cpu_id))
 		return "the SPE data-source codes of this Arm core are not known, so neither HITM "
@@ -64,7 +65,7 @@ static bool is_ibs(struct lm_pmu *pmu)
 
 bool lm_pmu_is_spe(struct lm_pmu *pmu)
 {
-	return strncmp(lm_pmu_name(pmu), "arm_spe", strlen("arm_spe")) == 0;
+	return starts_with(lm_pmu_name(pmu), "arm_spe");
 }
 
 /* A guest may be shown the events of a PEBS that it was not given. */
@@ -100,7 +101,7 @@ static void offer(struct source *source, const char *name, bool loads, bool stor
 
 static void describe_core_source(struct source *source, const struct lm_processor *processor)
 {
-	bool is_power = strncmp(processor->architecture, "ppc", strlen("ppc")) == 0;
+	bool is_power = starts_with(processor->architecture, "ppc");
 
 	source->public.kind = is_power ? LM_MEMORY_POWER : LM_MEMORY_PEBS;
 	source->public.name = is_power ? "POWER marked events" : "Intel PEBS";

@@ -51,7 +51,7 @@ void print_overview(FILE *out, const char *prefix)
 	      "cache lines that a program fights over.\n\nCommands:\n",
 	      out);
 	for (const struct command **command = commands; *command; command++)
-		if (strncmp((*command)->name, prefix, strlen(prefix)) == 0)
+		if (starts_with((*command)->name, prefix))
 			fprintf(out, "  %-13s %s\n", (*command)->name, (*command)->summary);
 	fputs("\nExamples:\n  linesman check\n"
 	      "  linesman c2c record -- ./server --bench && linesman c2c report\n\n"

@@ -21,7 +21,7 @@ static int describe(const struct word_list *operands)
 			print_command_help(stdout, command);
 			return EXIT_FINE;
 		}
-		starts_a_name |= strncmp(command->name, name, strlen(name)) == 0;
+		starts_a_name |= starts_with(command->name, name);
 	}
 	if (!starts_a_name)
 		return refuse_command(name);

@@ -36,7 +36,7 @@ static int explain_commands(char **words)
 	bool is_group = false;
 
 	REGISTRY_FOREACH(command, command)
-		is_group |= strncmp(command->name, group, strlen(group)) == 0;
+		is_group |= starts_with(command->name, group);
 	if (is_group && (!words[1] || words[1][0] == '-')) {
 		print_overview(asks_for_help(words[1]) ? stdout : stderr, group);
 		return asks_for_help(words[1]) ? EXIT_FINE : EXIT_BAD_INPUT;

@@ -88,7 +88,7 @@ static int parse_value(struct trace_truth *truth, const char *value, struct cond
 		condition->text = value;
 		return 0;
 	}
-	condition->names_thread = !strncmp(value, "thread:", strlen("thread:"));
+	condition->names_thread = starts_with(value, "thread:");
 	if (condition->names_thread)
 		number += strlen("thread:");
 	/* A negative number wraps, as a signed field's value does. */

@@ -1,4 +1,5 @@
 #include "recorder/event_kind.h"
+#include "language.h"
 
 #include <string.h>
 
@@ -26,7 +27,7 @@ bool is_kernel_only_event(const struct lm_event *event)
 
 	/* The tracepoints of system calls are the exception: they carry the caller's registers. */
 	if (attr->type == PERF_TYPE_TRACEPOINT)
-		return strncmp(event->name, "syscalls:", strlen("syscalls:")) != 0;
+		return !starts_with(event->name, "syscalls:");
 	return attr->type == PERF_TYPE_SOFTWARE &&
 	       (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
 		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||

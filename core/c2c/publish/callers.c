@@ -1,5 +1,6 @@
 /* The user's own source line for an access that a library or a system header makes for them. */
 #include "c2c/publish/naming.h"
+#include "language.h"
 
 #include <string.h>
 
@@ -7,8 +8,8 @@ static bool is_system_code(struct lm_c2c *c2c, const struct lm_mapping *mapping,
 {
 	const struct lm_source *source;
 
-	if (!mapping || !strncmp(mapping->path, "/lib", strlen("/lib")) ||
-	    !strncmp(mapping->path, "/usr/lib", strlen("/usr/lib")))
+	if (!mapping || starts_with(mapping->path, "/lib") ||
+	    starts_with(mapping->path, "/usr/lib"))
 		return true;
 	source = lm_source_user(lm_resolver_source(c2c->resolver, mapping, address));
 	return !source || source->system;

@@ -41,7 +41,7 @@ static bool perf_sees_no_file(const struct lm_mapping *mapping)
 	static const char *const prefixes[] = { "/dev/zero", "/anon_hugepage", "/SYSV" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (!strncmp(mapping->path, prefixes[i], strlen(prefixes[i])))
+		if (starts_with(mapping->path, prefixes[i]))
 			return true;
 	}
 	return mapping->kind == LM_MAPPING_ANONYMOUS || mapping->kind == LM_MAPPING_HEAP ||

@@ -39,7 +39,7 @@ static bool rests_on(const json_t *entry, const json_t *required)
 		add_names(needed, json_string_value(value) ?: "");
 	json_object_foreach(needed, name, value) {
 		/* Checks name their tracepoints one by one, and `doctor` only the facility. */
-		bool tracepoint = strncmp(name, "tracepoint:", strlen("tracepoint:")) == 0;
+		bool tracepoint = starts_with(name, "tracepoint:");
 
 		if (json_object_get(required, name) ||
 		    (tracepoint && json_object_get(required, "tracepoints")))

@@ -21,7 +21,7 @@ struct search {
 
 const char *after_prefix(const char *name, const char *prefix)
 {
-	return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : NULL;
+	return starts_with(name, prefix) ? name + strlen(prefix) : NULL;
 }
 
 /* Only * is special, unlike with fnmatch(): names hold brackets. */

@@ -41,8 +41,7 @@ static char *fill_word(const char *word, const struct placeholders *values)
 	while (*word) {
 		size_t i = 0;
 
-		while (i < ARRAY_SIZE(table) &&
-		       strncmp(word, table[i][0], strlen(table[i][0])) != 0)
+		while (i < ARRAY_SIZE(table) && !starts_with(word, table[i][0]))
 			i++;
 		if (i == ARRAY_SIZE(table)) {
 			fputc(*word++, out);

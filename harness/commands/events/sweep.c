@@ -198,7 +198,7 @@ static int follow_benchmarks(struct sweep *sweep, FILE *truth, struct lm_error *
 	while (!ret && fgets(line, sizeof(line), truth)) {
 		bool ends = strcmp(line, "end\n") == 0;
 
-		if (strncmp(line, "point ", strlen("point ")) == 0)
+		if (starts_with(line, "point "))
 			take_point(sweep, line + strlen("point "));
 		if (!ends && strcmp(line, "begin\n") != 0)
 			continue;

@@ -54,8 +54,7 @@ static bool parse_term(const char *text, const char *opening, uint64_t *value)
 {
 	char *end;
 
-	if (strncmp(text, opening, strlen(opening)) != 0 ||
-	    !isdigit((unsigned char)text[strlen(opening)]))
+	if (!starts_with(text, opening) || !isdigit((unsigned char)text[strlen(opening)]))
 		return false;
 	*value = strtoull(text + strlen(opening), &end, 10);
 	return *value && *value <= INT64_MAX && *end == '/' && (!end[1] || end[1] == ',');

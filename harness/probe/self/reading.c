@@ -1,11 +1,11 @@
 /* Routines that get at a count by other ways than a plain read(): scaled, by rdpmc, from a file. */
 #include "base/memory.h"
+#include "clock.h"
 #include "probe/self/routine.h"
 #include "recorder/event_kind.h"
 
 #include <math.h>
 #include <sys/mman.h>
-#include <time.h>
 
 /* More than any PMU has counters. */
 #define RIVALS 40
@@ -19,24 +19,18 @@ DEFINE_AUTO(lm_reader);
 DEFINE_AUTO(lm_recording);
 DEFINE_AUTO(lm_writer);
 
-static uint64_t cpu_time(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return time.tv_sec * 1000000000ULL + time.tv_nsec;
-}
-
 /* Returns how often. The kernel's own events never wait for a turn, so once does for them. */
 static uint64_t work_until_all_had_turns(struct exercise *exercise)
 {
-	uint64_t end = is_hardware_event(exercise->event) ? cpu_time() + MULTIPLEX_NS : 0;
+	uint64_t end = is_hardware_event(exercise->event)
+			       ? clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) + MULTIPLEX_NS
+			       : 0;
 	uint64_t rounds = 0;
 
 	do {
 		exercise_work(exercise);
 		rounds++;
-	} while (!exercise->failure.code && cpu_time() < end);
+	} while (!exercise->failure.code && clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) < end);
 	return rounds;
 }
 

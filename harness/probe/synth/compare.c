@@ -239,8 +239,8 @@ static void compare_landmarks(struct evaluation *evaluation, json_t *landmarks,
 				census_mapping_at(mappings, census_address(address));
 
 			count(strcmp(owner, "[kernel.kallsyms]") == 0 ? &image : &modules,
-			      strncmp(string_at(mapping, "path"), owner, strlen(owner)) == 0, owner,
-			      address, mapping);
+			      starts_with(string_at(mapping, "path"), owner), owner, address,
+			      mapping);
 		}
 	}
 	report(&image);
