@@ -1,214 +1,252 @@
 #include "comparison/comparison.h"
 
 #include "base/diagnostics.h"
+#include "base/escape.h"
 #include "comparison/fleet.h"
+#include "comparison/inputs.h"
 #include "comparison/machines.h"
 #include "comparison/trend.h"
-#include "comparison/verdicts.h"
 #include "input/json_fields.h"
-#include "output/json_tables.h"
-
-#include <string.h>
 
 struct report {
 	struct comparison comparison;
+	const struct result_table *table;
 	/* Figures that can regress are one family of tests, and those that only move another. */
 	size_t family_sizes[2];
 	size_t totals[CHANGE_VERDICTS];
 	size_t compared; /* entries that were measured on both sides */
-	size_t unverified; /* checks that passed, and have no verdict now */
+	size_t unverified;
 	/* The document's lists. */
 	json_t *statuses;
 	json_t *metrics;
 	json_t *history;
 	json_t *trends;
+	json_t *doubts;
+	json_t *warnings;
 };
 
-/* Every entry of any set, each with the names of its figures as keys. */
-static json_t *list_subjects(const struct comparison *comparison)
+static bool is_constant(struct runs runs)
 {
-	json_t *subjects = json_object();
-
-	for (size_t i = 0; i < comparison->count; i++) {
-		for (size_t j = 0; j < comparison->sets[i]->entry_count; j++) {
-			const struct entry *entry = &comparison->sets[i]->entries[j];
-
-			json_object_update(table_find_or_add(subjects, entry->name, json_object()),
-					   entry->figure_index);
-		}
-	}
-	return subjects;
-}
-
-static bool is_constant(const struct runs *runs)
-{
-	for (size_t i = 1; i < runs->count; i++)
-		if (runs->values[i] != runs->values[0])
+	for (size_t i = 1; i < runs.count; i++)
+		if (runs.values[i] != runs.values[0])
 			return false;
 	return true;
 }
 
-/* How many tests each set's figure undergoes; none where chance plays no part. */
-static size_t tests_of(const struct comparison *comparison, size_t set, const char *entry,
-		       const struct figure *figure)
+/* How many tests the figure undergoes in a set; none where chance plays no part. */
+static size_t tests_of(const struct report *report, const struct figure *figure, size_t set)
 {
-	const struct figure *base = figure_in(comparison->sets[0], entry, figure->name);
+	struct runs base = runs_in(report->table, figure->slices, 0);
+	struct runs runs = runs_in(report->table, figure->slices, set);
 
-	if (comparison->mode == COMPARE_FLEET)
-		return !is_constant(&figure->runs);
-	if (!set || (is_constant(&figure->runs) && (!base || is_constant(&base->runs))))
+	if (!runs.count)
 		return 0;
-	if (comparison->mode == COMPARE_TREND)
-		return set + 1 == comparison->count ? 2 : 0;
-	return base != NULL;
+	if (report->comparison.mode == COMPARE_FLEET)
+		return !is_constant(runs) || !base.count || runs.values[0] != base.values[0];
+	if (!set || (is_constant(runs) && is_constant(base)))
+		return 0;
+	if (report->comparison.mode == COMPARE_TREND)
+		return set + 1 == report->table->set_count ? 2 : 0;
+	return base.count > 0;
 }
 
-static void count_tests(struct report *report, size_t set)
+static void count_tests(struct report *report, const struct entry *entry)
 {
-	const struct result_set *results = report->comparison.sets[set];
-
-	for (size_t i = 0; i < results->entry_count; i++) {
-		const struct entry *entry = &results->entries[i];
-
-		for (size_t j = 0; entry_is_measured(entry) && j < entry->figure_count; j++)
-			report->family_sizes[entry->figures[j].direction == DIRECTION_NONE] +=
-				tests_of(&report->comparison, set, entry->name, &entry->figures[j]);
-	}
+	for (size_t i = 0; i < entry->figure_count; i++)
+		for (size_t set = 0; set < report->table->set_count; set++)
+			report->family_sizes[entry->figures[i].direction == DIRECTION_NONE] +=
+				tests_of(report, &entry->figures[i], set);
 }
 
 /* Whether the entry was measured in a set that is judged and in one that it is judged against. */
-static bool is_compared(const struct comparison *comparison, const char *name)
+static bool is_compared(const struct report *report, const struct entry *entry)
 {
-	size_t needed = comparison->mode == COMPARE_TREND ? comparison->count - 1 : 0;
+	enum comparison_mode mode = report->comparison.mode;
+	size_t needed = mode == COMPARE_TREND ? report->table->set_count - 1 : 0;
 	size_t measured = 0;
 
-	for (size_t i = 0; i < comparison->count; i++) {
-		const struct entry *entry = result_set_find(comparison->sets[i], name);
-
-		if (entry && entry_is_measured(entry))
-			measured++;
-		else if (i == needed && comparison->mode != COMPARE_FLEET)
-			return false;
-	}
-	return measured >= 2;
+	for (size_t i = 0; i < report->table->set_count; i++)
+		measured += outcome_is_measured(&entry->outcomes[i]);
+	return measured >= 2 &&
+	       (mode == COMPARE_FLEET || outcome_is_measured(&entry->outcomes[needed]));
 }
 
-/* NULL when either set lacks the figure. */
-static json_t *answer(const struct report *report, const struct question *question,
-		      enum change_verdict *verdict)
+/* Whether the set says anything of what is asked. */
+static bool speaks(const struct report *report, const struct question *question, size_t set)
 {
-	const struct comparison *comparison = &report->comparison;
-	const struct figure *figure;
-	size_t family;
+	enum outcome_status status = question->entry->outcomes[set].status;
 
-	if (!question->figure)
-		return judge_status(comparison, question, verdict);
-	figure = figure_in(comparison->sets[question->set], question->entry, question->figure);
-	if (!figure ||
-	    !figure_in(comparison->sets[question->base], question->entry, question->figure))
-		return NULL;
-	/* Bonferroni's correction, which unlike Holm's gives intervals that match the verdicts. */
-	family = report->family_sizes[figure->direction == DIRECTION_NONE];
-	return judge_figure(comparison, question, (1 - comparison->confidence) / MAX(family, 1),
-			    verdict);
+	if (question->figure)
+		return runs_in(report->table, question->figure->slices, set).count;
+	return status != OUTCOME_INCONCLUSIVE && (status || report->table->sets[set].complete);
 }
 
-static void keep_row(struct report *report, json_t *row, enum change_verdict verdict)
+static struct judgement answer(const struct report *report, const struct question *question)
 {
-	if (!row)
-		return;
-	report->totals[verdict]++;
-	report->unverified += row_is_unverified(row);
-	json_array_append_new(json_object_get(row, "metric") ? report->metrics : report->statuses,
-			      row);
+	return (question->figure ? judge_figure : judge_status)(&report->comparison, question);
 }
 
-static void ask(struct report *report, const struct question *question)
+static void keep_row(struct report *report, const struct question *question,
+		     struct judgement judgement)
 {
-	enum change_verdict verdict = CHANGE_NONE;
-	json_t *row = answer(report, question, &verdict);
-
-	keep_row(report, row, verdict);
+	report->totals[judgement.verdict]++;
+	report->unverified += judgement.unverified;
+	json_array_append_new(question->figure ? report->metrics : report->statuses,
+			      judgement_row(question, &judgement));
 }
 
-/* The set before the last. One in which the entry was inconclusive says nothing of it. */
-static size_t previous_set(const struct comparison *comparison, const char *entry)
+/* How much a judgement weighs on the exit status. */
+static int gravity(struct judgement judgement)
 {
-	size_t set = comparison->count - 2;
-
-	while (set && strcmp(status_in(comparison->sets[set], entry), "inconclusive") == 0)
-		set--;
-	return set;
-}
-
-/* How much a row weighs on the exit status. */
-static int gravity(const json_t *row, enum change_verdict verdict)
-{
-	return verdict == CHANGE_REGRESSION ? 2 : row_is_unverified(row);
+	return judgement.verdict == CHANGE_REGRESSION ? 2 : judgement.unverified;
 }
 
 /* The first set shows a slow creep, and the one before the last a gain that was lost again. */
-static void ask_of_trend(struct report *report, struct question question)
+static void ask_of_trend(struct report *report, struct question overall)
 {
-	enum change_verdict overall = CHANGE_NONE;
-	enum change_verdict latest = CHANGE_NONE;
-	json_auto_t *since_first = NULL;
-	json_auto_t *since_previous = NULL;
+	struct judgement since_first, since_previous;
+	struct question latest;
 
-	question.set = report->comparison.count - 1;
-	since_first = answer(report, &question, &overall);
-	question.base = previous_set(&report->comparison, question.entry);
-	since_previous = answer(report, &question, &latest);
-	if (!since_first || gravity(since_previous, latest) > gravity(since_first, overall))
-		keep_row(report, TAKE(since_previous), latest);
+	overall.set = report->table->set_count - 1;
+	while (overall.base + 1 < overall.set && !speaks(report, &overall, overall.base))
+		overall.base++;
+	if (overall.figure) {
+		if (!speaks(report, &overall, overall.base) ||
+		    !speaks(report, &overall, overall.set))
+			return;
+		overall.scatter = scatter_over_time(report->table, &overall);
+	}
+	latest = overall;
+	latest.base = overall.set - 1;
+	while (latest.base > overall.base && !speaks(report, &latest, latest.base))
+		latest.base--;
+	since_first = answer(report, &overall);
+	since_previous = answer(report, &latest);
+	if (gravity(since_previous) > gravity(since_first))
+		keep_row(report, &latest, since_previous);
 	else
-		keep_row(report, TAKE(since_first), overall);
+		keep_row(report, &overall, since_first);
 }
 
 static void ask_of_fleet(struct report *report, struct question question)
 {
-	const struct comparison *comparison = &report->comparison;
-	AUTOFREE bool *odd = xcalloc(comparison->count, sizeof(*odd));
+	const struct result_table *table = report->table;
+	AUTOFREE bool *odd = xcalloc(table->set_count, sizeof(*odd));
 	bool uniform = true;
 
 	if (question.figure)
-		question.base = find_odd_figures(comparison, question.entry, question.figure, odd);
+		find_odd_figures(&report->comparison, &question, odd);
 	else
-		question.base = typical_status(comparison, question.entry);
-	for (question.set = 0; question.set < comparison->count; question.set++) {
-		const char *status = status_in(comparison->sets[question.set], question.entry);
-		const char *typical = status_in(comparison->sets[question.base], question.entry);
+		question.base = standard_status(table, question.entry);
+	for (question.set = 0; question.set < table->set_count; question.set++) {
+		struct judgement judgement;
 
-		if (question.figure ? odd[question.set] : strcmp(status, typical) != 0) {
-			ask(report, &question);
+		if (question.figure && !odd[question.set])
+			continue;
+		judgement = answer(report, &question);
+		if (judgement.verdict != CHANGE_NONE) {
+			keep_row(report, &question, judgement);
 			uniform = false;
 		}
 	}
 	question.set = question.base;
 	if (uniform && question.figure)
-		report->totals[CHANGE_NONE] += is_compared(comparison, question.entry);
+		report->totals[CHANGE_NONE] += is_compared(report, question.entry);
 	else if (uniform)
-		ask(report, &question);
+		keep_row(report, &question, answer(report, &question));
 }
 
 /* @figure is NULL for the entry's status. */
-static void examine(struct report *report, const char *entry, const char *figure)
+static void examine(struct report *report, const struct entry *entry, const struct figure *figure)
 {
 	const struct comparison *comparison = &report->comparison;
-	struct question question = { .entry = entry, .figure = figure };
+	size_t family = figure ? report->family_sizes[figure->direction == DIRECTION_NONE] : 0;
+	/* Bonferroni's correction, which unlike Holm's gives intervals that match the verdicts. */
+	struct question question = { .entry = entry,
+				     .figure = figure,
+				     .alpha = (1 - comparison->confidence) / MAX(family, 1) };
 
 	if (comparison->mode == COMPARE_TREND) {
 		ask_of_trend(report, question);
 		if (figure)
 			add_trend(report->trends, comparison, entry, figure);
 		else
-			add_history(report->history, comparison, entry);
+			add_history(report->history, report->table, entry);
 	} else if (comparison->mode == COMPARE_FLEET) {
 		ask_of_fleet(report, question);
 	} else {
-		for (question.set = 1; question.set < comparison->count; question.set++)
-			ask(report, &question);
+		for (question.set = 1; question.set < report->table->set_count; question.set++)
+			if (!figure || (speaks(report, &question, 0) &&
+					speaks(report, &question, question.set)))
+				keep_row(report, &question, answer(report, &question));
 	}
+}
+
+static bool shares_a_measurement(const struct result_table *table, size_t set)
+{
+	for (size_t i = 0; i < table->entry_count; i++)
+		if (outcome_is_measured(&table->entries[i].outcomes[0]) &&
+		    outcome_is_measured(&table->entries[i].outcomes[set]))
+			return true;
+	return false;
+}
+
+/* A history needs its last run, and any one before that. Other comparisons need every set. */
+static void doubt_sets(struct report *report)
+{
+	const struct result_table *table = report->table;
+	enum comparison_mode mode = report->comparison.mode;
+	bool has_past = false;
+
+	for (size_t set = 0; set < table->set_count; set++) {
+		json_t *doubt = doubt_about(table, set);
+		json_auto_t *label = json_text(table->sets[set].label);
+		bool spared = mode == COMPARE_TREND && set + (has_past ? 1 : 2) < table->set_count;
+
+		has_past |= !doubt;
+		if (!doubt && mode == COMPARE_BASELINE && report->compared &&
+		    !shares_a_measurement(table, set))
+			doubt = json_sprintf("%s has no case in common with the baseline",
+					     json_string_value(label));
+		if (doubt)
+			json_array_append_new(spared ? report->warnings : report->doubts, doubt);
+	}
+}
+
+/* With a pair the wrong way round, what looks like an improvement is a regression. */
+static void doubt_order(struct report *report, bool order_is_meant)
+{
+	const struct result_table *table = report->table;
+	size_t later = first_out_of_order(table);
+	json_auto_t *label = NULL;
+
+	if (later == table->set_count || report->comparison.mode == COMPARE_FLEET)
+		return;
+	label = json_text(table->sets[later].label);
+	if (report->comparison.mode == COMPARE_TREND)
+		json_array_append_new(report->warnings,
+				      json_sprintf("%s is later than the file that follows it",
+						   json_string_value(label)));
+	else
+		json_array_append_new(
+			!order_is_meant && report->totals[CHANGE_IMPROVEMENT] ? report->doubts
+									      : report->warnings,
+			json_sprintf("The first file, %s, is the later one: give the older first, "
+				     "or --as trend if this order is meant",
+				     json_string_value(label)));
+}
+
+static json_t *judge_facts(struct report *report, const json_t *differences)
+{
+	json_t *facts =
+		report->comparison.mode == COMPARE_FLEET ? odd_facts(differences) : json_array();
+	const json_t *row;
+	size_t i;
+
+	json_array_foreach(facts, i, row)
+		report->totals[string_is(row, "verdict", "regression") ? CHANGE_REGRESSION
+								       : CHANGE_NEUTRAL]++;
+	return facts;
 }
 
 static json_t *summarize(const struct report *report)
@@ -227,12 +265,13 @@ static const char *overall_verdict(const struct report *report)
 {
 	if (report->totals[CHANGE_REGRESSION])
 		return "regression";
-	if (!report->compared && !report->totals[CHANGE_IMPROVEMENT])
+	if (!report->compared)
 		return "nothing-compared";
-	return report->unverified ? "inconclusive" : "no-regression";
+	return report->unverified || json_array_size(report->doubts) ? "inconclusive"
+								     : "no-regression";
 }
 
-static json_t *assemble(const struct report *report)
+static json_t *assemble(struct report *report, const char *why)
 {
 	static const char *const modes[] = {
 		[COMPARE_TREND] = "trend",
@@ -241,54 +280,52 @@ static json_t *assemble(const struct report *report)
 		[COMPARE_BASELINE] = "baseline",
 	};
 	const struct comparison *comparison = &report->comparison;
+	const struct result_table *table = report->table;
+	json_t *differences = machine_differences(table);
+	json_t *facts = judge_facts(report, differences);
 
-	return json_pack("{ss si ss ss ss sf sf so so so so so so so}", "format",
+	return json_pack("{ss si ss ss ss ss? sf sf so so so so so so so so sI so so}", "format",
 			 "linesman-compare", "version", 1, "verdict", overall_verdict(report),
-			 "kind", comparison->sets[0]->kind == RESULTS_OF_BENCH ? "bench" : "check",
-			 "mode", modes[comparison->mode], "threshold", comparison->threshold,
-			 "confidence", comparison->confidence, "summary", summarize(report),
-			 "inputs", describe_inputs(comparison), "machine_differences",
-			 machine_differences(comparison), "statuses", report->statuses, "metrics",
-			 report->metrics, "history", report->history, "trends", report->trends);
-}
-
-static enum comparison_mode choose_mode(const struct comparison *comparison)
-{
-	if (comparison->mode == COMPARE_BASELINE)
-		return COMPARE_BASELINE;
-	if (comparison->count == 2)
-		return COMPARE_PAIR;
-	if (comparison->mode != COMPARE_AUTO)
-		return comparison->mode;
-	return looks_like_fleet(comparison) ? COMPARE_FLEET : COMPARE_TREND;
+			 "kind", table->kind == RESULTS_OF_BENCH ? "bench" : "check", "mode",
+			 modes[comparison->mode], "mode_reason", why, "threshold",
+			 comparison->threshold, "confidence", comparison->confidence, "summary",
+			 summarize(report), "doubts", report->doubts, "warnings", report->warnings,
+			 "inputs", describe_inputs(table, comparison->mode), "machine_differences",
+			 differences, "facts", facts, "statuses", report->statuses, "metrics",
+			 report->metrics, "first_shown", (json_int_t)first_set_shown(table),
+			 "history", report->history, "trends", report->trends);
 }
 
 json_t *compare_sets(const struct comparison *comparison)
 {
-	json_auto_t *subjects = list_subjects(comparison);
+	const struct result_table *table = comparison->table;
+	struct reading reading = choose_reading(comparison);
 	struct report report = {
 		.comparison = *comparison,
+		.table = table,
 		.statuses = json_array(),
 		.metrics = json_array(),
 		.history = json_array(),
 		.trends = json_array(),
+		.doubts = json_array(),
+		.warnings = json_array(),
 	};
-	const char *entry;
-	json_t *figures;
 
-	report.comparison.mode = choose_mode(comparison);
-	for (size_t i = 0; i < comparison->count; i++)
-		count_tests(&report, i);
-	json_object_foreach(subjects, entry, figures) {
-		const char *figure;
-		json_t *unused;
+	report.comparison.mode = reading.mode;
+	for (size_t i = 0; i < table->entry_count; i++)
+		count_tests(&report, &table->entries[i]);
+	for (size_t i = 0; i < table->entry_count; i++) {
+		const struct entry *entry = &table->entries[i];
 
-		report.compared += is_compared(&report.comparison, entry);
+		report.compared += is_compared(&report, entry);
 		examine(&report, entry, NULL);
-		json_object_foreach(figures, figure, unused)
-			examine(&report, entry, figure);
+		for (size_t j = 0; j < entry->figure_count; j++)
+			if (entry->figures[j].direction || table->set_count <= FEW_SETS)
+				examine(&report, entry, &entry->figures[j]);
 	}
-	return assemble(&report);
+	doubt_sets(&report);
+	doubt_order(&report, comparison->mode == COMPARE_TREND);
+	return assemble(&report, reading.why);
 }
 
 int comparison_exit_status(const json_t *document)
@@ -298,11 +335,4 @@ int comparison_exit_status(const json_t *document)
 	if (strcmp(verdict, "regression") == 0)
 		return EXIT_FAILED;
 	return strcmp(verdict, "no-regression") == 0 ? EXIT_FINE : EXIT_NOT_MEASURED;
-}
-
-void comparison_free_sets(struct comparison *comparison)
-{
-	for (size_t i = 0; i < comparison->count; i++)
-		result_set_free(comparison->sets[i]);
-	free(comparison->sets);
 }

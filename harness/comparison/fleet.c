@@ -1,64 +1,63 @@
 #include "comparison/fleet.h"
 
-#include "comparison/verdicts.h"
-
 #include <math.h>
 
-/* Iglewicz and Hoaglin's rule: 3.5 standard deviations, each 1.4826 median deviations. */
-#define ODD_DEVIATIONS (3.5 * 1.4826)
+/* Fewer machines say too little of their own spread. */
+#define LARGE_FLEET 10
 
-size_t typical_status(const struct comparison *comparison, const char *entry)
+size_t standard_status(const struct result_table *table, const struct entry *entry)
 {
-	json_auto_t *votes = json_object();
-	json_int_t best_score = 0;
-	size_t best = 0;
+	size_t votes[OUTCOME_ERROR + 1] = { 0 };
+	size_t commonest = 0;
 
-	for (size_t i = 0; i < comparison->count; i++) {
-		const char *status = status_in(comparison->sets[i], entry);
-		json_int_t so_far = json_integer_value(json_object_get(votes, status));
-
-		json_object_set_new(votes, status, json_integer(so_far + 1));
+	for (size_t i = 0; i < table->set_count; i++)
+		votes[entry->outcomes[i].status]++;
+	for (size_t i = 0; i < table->set_count; i++) {
+		if (outcome_is_good(&entry->outcomes[i]) &&
+		    2 * votes[OUTCOME_ABSENT] <= table->set_count)
+			return i;
+		if (votes[entry->outcomes[i].status] > votes[entry->outcomes[commonest].status])
+			commonest = i;
 	}
-	for (size_t i = 0; i < comparison->count; i++) {
-		const struct entry *found = result_set_find(comparison->sets[i], entry);
-		const json_t *count = json_object_get(votes, status_in(comparison->sets[i], entry));
-		json_int_t score = 2 * json_integer_value(count) + (found && entry_is_good(found));
-
-		if (score > best_score) {
-			best_score = score;
-			best = i;
-		}
-	}
-	return best;
+	return commonest;
 }
 
-size_t find_odd_figures(const struct comparison *comparison, const char *entry, const char *figure,
-			bool *odd)
+/* Of two in the middle, the lower or the @upper, so that half a fleet cannot pull it along. */
+static double middle_of(double *values, size_t count, bool upper)
 {
-	AUTOFREE double *centres = xcalloc(comparison->count, sizeof(*centres));
-	AUTOFREE double *present = xcalloc(comparison->count, sizeof(*present));
+	lm_quantile(values, count, 0.5);
+	return values[(count - !upper) / 2];
+}
+
+void find_odd_figures(const struct comparison *comparison, struct question *question, bool *odd)
+{
+	const struct result_table *table = comparison->table;
+	const struct figure *figure = question->figure;
+	AUTOFREE double *centres = xcalloc(table->set_count, sizeof(*centres));
+	AUTOFREE double *present = xcalloc(table->set_count, sizeof(*present));
 	size_t count = 0;
-	size_t typical = 0;
 	double median;
 	double limit;
 
-	for (size_t i = 0; i < comparison->count; i++) {
-		const struct figure *found = figure_in(comparison->sets[i], entry, figure);
+	for (size_t i = 0; i < table->set_count; i++) {
+		struct runs runs = runs_in(table, figure->slices, i);
 
-		centres[i] = found ? runs_median(&found->runs) : NAN;
-		if (found)
+		centres[i] = runs.count ? runs_median(&runs) : NAN;
+		if (runs.count)
 			present[count++] = centres[i];
 	}
-	median = lm_quantile(present, count, 0.5);
+	if (!count)
+		return;
+	median = middle_of(present, count, figure->direction == HIGHER_IS_BETTER);
 	for (size_t i = 0; i < count; i++)
 		present[i] = fabs(present[i] - median);
-	limit = fmax(ODD_DEVIATIONS * lm_quantile(present, count, 0.5),
-		     comparison->threshold * fabs(median));
-	for (size_t i = 0; i < comparison->count; i++) {
+	limit = chance_limit(middle_of(present, count, false), count, question->alpha);
+	if (count >= LARGE_FLEET)
+		question->scatter = 1 + (median ? limit / fabs(median) : 0);
+	limit = fmax(limit, comparison->threshold * fabs(median));
+	for (size_t i = table->set_count; i--;) {
 		odd[i] = fabs(centres[i] - median) > limit;
-		if (isnan(centres[typical]) ||
-		    fabs(centres[i] - median) < fabs(centres[typical] - median))
-			typical = i;
+		if (centres[i] == median)
+			question->base = i;
 	}
-	return typical;
 }

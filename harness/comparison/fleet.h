@@ -1,17 +1,19 @@
-/* Among many result sets: which is typical, and which stand out. */
+/* Among many result sets: which is the standard, and which stand out. */
 #ifndef LINESMAN_COMPARISON_FLEET_H
 #define LINESMAN_COMPARISON_FLEET_H
 
-#include "comparison/comparison.h"
-
-/* The first set with the entry's commonest status. In a tie, a good status wins. */
-size_t typical_status(const struct comparison *comparison, const char *entry);
+#include "comparison/verdicts.h"
 
 /*
- * Sets @odd, one flag for each set, where the figure lies far outside the spread between the
- * machines. Returns the set whose figure is the median.
+ * The set whose status the others are held to: one that passed, however few did, unless most sets
+ * lack the entry; or else one with the commonest status.
  */
-size_t find_odd_figures(const struct comparison *comparison, const char *entry, const char *figure,
-			bool *odd);
+size_t standard_status(const struct result_table *table, const struct entry *entry);
+
+/*
+ * Sets @odd, one flag for each set, where the @question's figure lies far outside the spread
+ * between the machines. Fills in its base, the median set, and for a large fleet its scatter.
+ */
+void find_odd_figures(const struct comparison *comparison, struct question *question, bool *odd);
 
 #endif

@@ -1,9 +1,15 @@
 #include "comparison/machines.h"
 
-#include "base/escape.h"
 #include "input/json_fields.h"
+#include "output/json_tables.h"
+#include "output/quantity.h"
 
-#include <string.h>
+#include <math.h>
+
+#define NODE_MEMORY "node_memory."
+#define CACHES "caches."
+/* Firmware and the kernel keep a little more or less. One module among 24 is 4%. */
+#define SAME_MEMORY 0.02
 
 /* Enters the leaves of @value in @table, which maps a dotted key to one value for each set. */
 static void tabulate(json_t *table, size_t set, size_t count, const char *prefix, json_t *value)
@@ -28,82 +34,163 @@ static void tabulate(json_t *table, size_t set, size_t count, const char *prefix
 	json_array_set(values, set, value);
 }
 
-static void tabulate_set(json_t *table, const struct comparison *comparison, size_t set)
+static void tabulate_set(json_t *facts, const struct result_table *table, size_t set)
 {
-	json_t *document = comparison->sets[set]->document;
+	json_t *header = table->sets[set].header;
 	const json_t *profiler;
 	size_t i;
 
-	tabulate(table, set, comparison->count, "", json_object_get(document, "machine"));
-	tabulate(table, set, comparison->count, "linesman", json_object_get(document, "linesman"));
-	json_array_foreach(json_object_get(document, "profilers"), i, profiler) {
+	tabulate(facts, set, table->set_count, "", json_object_get(header, "machine"));
+	tabulate(facts, set, table->set_count, "linesman", json_object_get(header, "linesman"));
+	json_array_foreach(json_object_get(header, "profilers"), i, profiler) {
 		AUTOFREE char *key = xasprintf("profilers.%s", string_at(profiler, "name"));
 
-		tabulate(table, set, comparison->count, key, json_object_get(profiler, "version"));
+		tabulate(facts, set, table->set_count, key, json_object_get(profiler, "version"));
 	}
 }
 
-json_t *machine_differences(const struct comparison *comparison)
+/* Free it with free(). */
+static char *value_text(const char *key, const json_t *value)
 {
-	json_auto_t *table = json_object();
+	if (json_is_null(value))
+		return xstrdup("(absent)");
+	if (json_is_string(value))
+		return xstrdup(json_string_value(value));
+	if (json_is_number(value) && (starts_with(key, NODE_MEMORY) || starts_with(key, CACHES)))
+		return xstrdup(format_quantity(json_number_value(value), "bytes").text);
+	return json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+}
+
+static json_t *group_of_like_memory(json_t *groups, const json_t *bytes)
+{
+	const char *text;
+	json_t *group;
+
+	json_object_foreach(groups, text, group)
+		if (fabs(json_number_value(bytes) / number_at(group, "value") - 1) < SAME_MEMORY)
+			return group;
+	return NULL;
+}
+
+json_t *group_by_value(const json_t *difference)
+{
+	const char *key = string_at(difference, "key");
+	json_auto_t *groups = json_object();
+	json_t *value;
+	size_t i;
+
+	json_array_foreach(json_object_get(difference, "values"), i, value) {
+		AUTOFREE char *text = value_text(key, value);
+		json_t *group =
+			starts_with(key, NODE_MEMORY) ? group_of_like_memory(groups, value) : NULL;
+
+		if (!group)
+			group = table_find_or_add(
+				groups, text,
+				json_pack("{sO ss s[]}", "value", value, "text", text, "inputs"));
+		json_array_append_new(json_object_get(group, "inputs"), json_integer(i));
+	}
+	return table_values(groups);
+}
+
+json_t *machine_differences(const struct result_table *table)
+{
+	json_auto_t *facts = json_object();
 	json_t *differences = json_array();
 	const char *key;
 	json_t *values;
 
-	for (size_t i = 0; i < comparison->count; i++)
-		tabulate_set(table, comparison, i);
-	json_object_foreach(table, key, values) {
-		bool differ = false;
+	for (size_t i = 0; i < table->set_count; i++)
+		tabulate_set(facts, table, i);
+	json_object_foreach(facts, key, values) {
+		json_auto_t *difference = json_pack("{ss sO}", "key", key, "values", values);
+		json_auto_t *groups = group_by_value(difference);
 
-		for (size_t i = 1; i < comparison->count; i++)
-			differ |= !json_equal(json_array_get(values, 0), json_array_get(values, i));
-		if (differ)
-			json_array_append_new(differences,
-					      json_pack("{ss sO}", "key", key, "values", values));
+		if (json_array_size(groups) > 1)
+			json_array_append(differences, difference);
 	}
 	return differences;
 }
 
-/* How many different texts the sets have under @key, in the object @within or at the top. */
-static size_t count_distinct(const struct comparison *comparison, const char *within,
-			     const char *key)
+static size_t size_of(const json_t *group)
 {
-	json_auto_t *seen = json_object();
-
-	for (size_t i = 0; i < comparison->count; i++) {
-		const json_t *document = comparison->sets[i]->document;
-		const char *text =
-			string_at(within ? json_object_get(document, within) : document, key);
-
-		if (*text)
-			json_object_set_new(seen, text, json_true());
-	}
-	return json_object_size(seen);
+	return json_array_size(json_object_get(group, "inputs"));
 }
 
-bool looks_like_fleet(const struct comparison *comparison)
+/* Whether less of it makes a lesser machine. */
+static bool is_capacity(const char *key)
 {
-	/* CI runners get a new host name for each job, so a new release each time says more. */
-	return count_distinct(comparison, "machine", "hostname") != 1 &&
-	       count_distinct(comparison, "machine", "kernel") < comparison->count &&
-	       count_distinct(comparison, NULL, "linesman") < comparison->count;
+	return starts_with(key, NODE_MEMORY) || starts_with(key, CACHES) ||
+	       strcmp(key, "cpus") == 0 || strcmp(key, "cores") == 0 || strcmp(key, "nodes") == 0 ||
+	       strcmp(key, "sockets") == 0;
 }
 
-json_t *describe_inputs(const struct comparison *comparison)
+/* The group of at least half of those that state the fact, or NULL. Of two, the larger value. */
+static const json_t *usual_group(const json_t *groups)
 {
-	json_t *inputs = json_array();
+	const json_t *usual = NULL, *group;
+	size_t stated = 0, i;
 
-	for (size_t i = 0; i < comparison->count; i++) {
-		const json_t *document = comparison->sets[i]->document;
-		const json_t *machine = json_object_get(document, "machine");
-
-		json_array_append_new(inputs, json_pack("{so ss ss ss ss sb}", "label",
-							json_text(comparison->sets[i]->label),
-							"hostname", string_at(machine, "hostname"),
-							"kernel", string_at(machine, "kernel"),
-							"started", string_at(document, "started"),
-							"origin", string_at(document, "origin"),
-							"complete", comparison->sets[i]->complete));
+	json_array_foreach(groups, i, group) {
+		if (json_is_null(json_object_get(group, "value")))
+			continue;
+		stated += size_of(group);
+		if (size_of(group) > size_of(usual) ||
+		    (size_of(group) == size_of(usual) &&
+		     number_at(group, "value") > number_at(usual, "value")))
+			usual = group;
 	}
-	return inputs;
+	return 2 * size_of(usual) >= stated ? usual : NULL;
+}
+
+static json_t *explain(const char *key, const json_t *odd, const json_t *usual)
+{
+	double share = number_at(odd, "value") / number_at(usual, "value");
+
+	if (!starts_with(key, NODE_MEMORY) || !isfinite(share))
+		return json_sprintf("%s is '%s', but '%s' on the other %zu", key,
+				    string_at(odd, "text"), string_at(usual, "text"),
+				    size_of(usual));
+	if (fabs(share - 0.5) < SAME_MEMORY)
+		return json_sprintf("node %s has half the memory of the other %zu",
+				    key + strlen(NODE_MEMORY), size_of(usual));
+	return json_sprintf("node %s has %.0f%% of the memory of the other %zu",
+			    key + strlen(NODE_MEMORY), share * 100, size_of(usual));
+}
+
+static void add_odd_group(json_t *rows, const char *key, const json_t *odd, const json_t *usual)
+{
+	bool less = is_capacity(key) && number_at(odd, "value") < number_at(usual, "value");
+	json_t *input;
+	size_t i;
+
+	json_array_foreach(json_object_get(odd, "inputs"), i, input)
+		json_array_append_new(
+			rows,
+			json_pack("{ss+ sO sO ss so ss ss}", "name", "machine.", key, "base_input",
+				  json_array_get(json_object_get(usual, "inputs"), 0), "input",
+				  input, "verdict",
+				  change_verdict_name(less ? CHANGE_REGRESSION : CHANGE_NEUTRAL),
+				  "note", explain(key, odd, usual), "from",
+				  string_at(usual, "text"), "to", string_at(odd, "text")));
+}
+
+json_t *odd_facts(const json_t *differences)
+{
+	const json_t *difference, *group;
+	json_t *rows = json_array();
+	size_t i, j;
+
+	json_array_foreach(differences, i, difference) {
+		const char *key = string_at(difference, "key");
+		json_auto_t *groups = group_by_value(difference);
+		const json_t *usual = usual_group(groups);
+
+		if (!usual || strcmp(key, "hostname") == 0)
+			continue;
+		json_array_foreach(groups, j, group)
+			if (group != usual && !json_is_null(json_object_get(group, "value")))
+				add_odd_group(rows, key, group, usual);
+	}
+	return rows;
 }

@@ -2,15 +2,15 @@
 #ifndef LINESMAN_COMPARISON_MACHINES_H
 #define LINESMAN_COMPARISON_MACHINES_H
 
-#include "comparison/comparison.h"
+#include "comparison/verdicts.h"
 
 /* [{"key": "mitigations.spectre_v2", "values": [one for each set, null where absent]}] */
-json_t *machine_differences(const struct comparison *comparison);
+json_t *machine_differences(const struct result_table *table);
 
-/* Whether the sets seem to come from many machines at one time, not from one over time. */
-bool looks_like_fleet(const struct comparison *comparison);
+/* The distinct values of one difference: [{"value": ..., "text": ..., "inputs": [indexes]}] */
+json_t *group_by_value(const json_t *difference);
 
-/* Each set's label, and where, when and how it was made. */
-json_t *describe_inputs(const struct comparison *comparison);
+/* For a fleet: a row for each fact in which a machine differs from most. */
+json_t *odd_facts(const json_t *differences);
 
 #endif

@@ -9,7 +9,7 @@
 #define FLOOR_SECONDS 0.0005
 #define FLOOR_BYTES (1 << 20)
 
-static const struct figure costs[] = {
+static const struct stated_figure costs[] = {
 	{ .name = "peak_bytes",
 	  .unit = "bytes",
 	  .direction = LOWER_IS_BETTER,
@@ -39,10 +39,11 @@ static struct runs ratios_of(const json_t *result, const json_t *control, const 
 	return ratios;
 }
 
-static void add_time(struct entry *entry, const json_t *result, const json_t *control,
+static void add_time(struct reader *reader, const json_t *result, const json_t *control,
 		     const char *key)
 {
-	entry_add(entry, (struct figure){ .name = key,
+	reader_add_figure(reader, (struct stated_figure){
+					  .name = key,
 					  .unit = "seconds",
 					  .direction = LOWER_IS_BETTER,
 					  .floor = FLOOR_SECONDS,
@@ -50,12 +51,12 @@ static void add_time(struct entry *entry, const json_t *result, const json_t *co
 					  .against_control = ratios_of(result, control, key) });
 }
 
-static void add_ratio(struct entry *entry, const char *name, struct runs ratios)
+static void add_ratio(struct reader *reader, const char *name, struct runs ratios)
 {
-	entry_add(entry, (struct figure){ .name = name,
-					  .unit = "ratio",
-					  .direction = LOWER_IS_BETTER,
-					  .runs = ratios });
+	reader_add_figure(reader, (struct stated_figure){ .name = name,
+							  .unit = "ratio",
+							  .direction = LOWER_IS_BETTER,
+							  .runs = ratios });
 }
 
 static bool is_bare(const json_t *result)
@@ -76,7 +77,7 @@ static const json_t *control_for(const json_t *results, const json_t *result)
 	return NULL;
 }
 
-static void read_figures(struct entry *entry, const json_t *bench_case, const json_t *result,
+static void read_figures(struct reader *reader, const json_t *bench_case, const json_t *result,
 			 bool paired)
 {
 	const json_t *control = control_for(json_object_get(bench_case, "results"), result);
@@ -85,24 +86,23 @@ static void read_figures(struct entry *entry, const json_t *bench_case, const js
 	if (paired)
 		control = NULL;
 	if (control && is_bare(control) && strcmp(string_at(bench_case, "kind"), "overhead") == 0) {
-		add_ratio(entry, "slowdown", ratios_of(result, control, "own_seconds"));
-		add_ratio(entry, "whole_run", ratios_of(result, control, "seconds"));
+		add_ratio(reader, "slowdown", ratios_of(result, control, "own_seconds"));
+		add_ratio(reader, "whole_run", ratios_of(result, control, "seconds"));
 	} else {
-		add_time(entry, result, control, "own_seconds");
-		add_time(entry, result, control, "seconds");
+		add_time(reader, result, control, "own_seconds");
+		add_time(reader, result, control, "seconds");
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(costs); i++) {
-		struct figure figure = costs[i];
+		struct stated_figure figure = costs[i];
 
 		figure.runs = runs_of(result, figure.name);
-		entry_add(entry, figure);
+		reader_add_figure(reader, figure);
 	}
 }
 
-static int read_case(struct result_set *set, const json_t *bench_case, const char *profiler,
+static int read_case(struct reader *reader, const json_t *bench_case, const char *profiler,
 		     struct lm_error *err)
 {
-	static const char *const statuses[] = { "ok", "skip", "error", NULL };
 	const json_t *result;
 	size_t i;
 
@@ -110,21 +110,20 @@ static int read_case(struct result_set *set, const json_t *bench_case, const cha
 		const char *last = string_at(result, profiler ? "variant" : "name");
 		AUTOFREE char *name =
 			xasprintf("%s%s%s", string_at(bench_case, "name"), *last ? "/" : "", last);
-		struct entry *entry;
 
 		if (is_bare(result) ||
 		    (profiler && strcmp(string_at(result, "profiler"), profiler) != 0))
 			continue;
-		if (result_set_add(set, name, result, statuses, &entry, err))
+		if (reader_add_entry(reader, name, result, err))
 			return -EINVAL;
-		read_figures(entry, bench_case, result, profiler);
+		read_figures(reader, bench_case, result, profiler);
 	}
 	return 0;
 }
 
-int read_bench_results(struct result_set *set, const char *profiler, struct lm_error *err)
+int read_bench_results(struct reader *reader, const char *profiler, struct lm_error *err)
 {
-	const json_t *cases = json_object_get(set->document, "cases");
+	const json_t *cases = json_object_get(reader->document, "cases");
 	const json_t *bench_case;
 	size_t i;
 
@@ -135,7 +134,7 @@ int read_bench_results(struct result_set *set, const char *profiler, struct lm_e
 		    !json_is_array(json_object_get(bench_case, "results")))
 			return LM_FAIL(err, -EINVAL, "cases[%zu] lacks a \"name\" or \"results\"",
 				       i);
-		if (read_case(set, bench_case, profiler, err))
+		if (read_case(reader, bench_case, profiler, err))
 			return -EINVAL;
 	}
 	return 0;

@@ -1,20 +1,38 @@
-/* What fills a result set from each kind of document. Messages name the place in it. */
+/* What fills one set of a table from each kind of document. Messages name the place in it. */
 #ifndef LINESMAN_COMPARISON_READERS_H
 #define LINESMAN_COMPARISON_READERS_H
 
-#include "comparison/result_set.h"
+#include "comparison/result_table.h"
 
-int read_check_results(struct result_set *set, struct lm_error *err);
+struct reader {
+	struct result_table *table;
+	size_t set;
+	const json_t *document;
+	struct entry *entry; /* the one that was added last */
+};
+
+int read_check_results(struct reader *reader, struct lm_error *err);
 
 /* With a @profiler, only its entries, under names that leave it out. */
-int read_bench_results(struct result_set *set, const char *profiler, struct lm_error *err);
+int read_bench_results(struct reader *reader, const char *profiler, struct lm_error *err);
 
-/* Adds an entry with the "status" of @source, which must be among @statuses, and its "reason". */
-int result_set_add(struct result_set *set, const char *name, const json_t *source,
-		   const char *const *statuses, struct entry **entry, struct lm_error *err);
+/* Adds an entry with the "status" and the "reason" of @source. */
+int reader_add_entry(struct reader *reader, const char *name, const json_t *source,
+		     struct lm_error *err);
 
-/* Takes over the figure's runs. A figure without any is dropped. */
-void entry_add(struct entry *entry, struct figure figure);
+/* A figure as one document has it. */
+struct stated_figure {
+	const char *name;
+	const char *unit;
+	enum direction direction;
+	double floor;
+	bool one_sitting;
+	struct runs runs;
+	struct runs against_control;
+};
+
+/* Adds to the last entry, if that was measured, and frees the runs. */
+void reader_add_figure(struct reader *reader, struct stated_figure stated);
 
 /* The numbers in an array, or the one number that @values is. Free .values with free(). */
 struct runs runs_from_json(const json_t *values);

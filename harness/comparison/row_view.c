@@ -7,8 +7,9 @@
 #include <math.h>
 #include <string.h>
 
-/* Metrics past these are folded away, unless they regressed. */
+/* Rows past these are folded away: the larger for statuses and for what decides the outcome. */
 #define BRIEF_ROWS 12
+#define GRAVE_ROWS 200
 
 json_t *figure_text(double value, const char *unit)
 {
@@ -32,7 +33,8 @@ json_t *figure_text(double value, const char *unit)
 
 const char *input_label(const json_t *document, size_t index)
 {
-	return string_at(json_array_get(json_object_get(document, "inputs"), index), "label");
+	return string_at(json_array_get(json_object_get(document, "inputs"), index),
+			 string_is(document, "mode", "trend") ? "name" : "label");
 }
 
 /* Changes are drawn on a scale that is linear near zero and never runs out. */
@@ -80,7 +82,7 @@ static json_t *describe_place(const json_t *document, const json_t *row)
 		return json_sprintf("since %s",
 				    input_label(document, number_at(row, "base_input")));
 	if (string_is(document, "mode", "pair") ||
-	    number_at(row, "base_input") == number_at(row, "input"))
+	    (string_is(document, "mode", "fleet") && string_is(row, "verdict", "unchanged")))
 		return json_null();
 	return json_sprintf("in %s", input_label(document, number_at(row, "input")));
 }
@@ -100,30 +102,51 @@ static json_t *row_view(const json_t *document, const json_t *row)
 	return view;
 }
 
-/* Statuses first, then figures that can regress, each by the size of its change. */
+bool row_is_of_fact(const json_t *row)
+{
+	return !json_object_get(row, "metric") && !json_object_get(row, "reason");
+}
+
+/* Facts and statuses first, then figures that can regress, each by the size of its change. */
 static double prominence(const json_t *row)
 {
 	double change = number_at(json_object_get(row, "change"), "value");
 
 	if (!json_object_get(row, "metric"))
-		return 4;
-	return (*string_at(row, "better") ? 2 : 0) + atan(isnan(change) ? INFINITY : fabs(change));
+		return 8 + row_is_of_fact(row);
+	return (row_is_unverified(row) ? 2 : 0) + (*string_at(row, "better") ? 2 : 0) +
+	       atan(isnan(change) ? INFINITY : fabs(change));
 }
 
 static int by_prominence(const void *first, const void *second)
 {
-	const json_t *a = *(const json_t *const *)first;
-	const json_t *b = *(const json_t *const *)second;
+	const json_t *a = *(json_t *const *)first;
+	const json_t *b = *(json_t *const *)second;
 
 	return COMPARE(prominence(b), prominence(a))		  ?:
 	       strcmp(string_at(a, "name"), string_at(b, "name")) ?:
 	       COMPARE(number_at(a, "input"), number_at(b, "input"));
 }
 
+json_t *sorted_rows(const json_t *document)
+{
+	static const char *const lists[] = { "facts", "statuses", "metrics" };
+	AUTOFREE json_t **rows = NULL;
+	json_t *sorted = json_array(), *row;
+	size_t count = 0, i;
+
+	for (size_t list = 0; list < ARRAY_SIZE(lists); list++)
+		json_array_foreach(json_object_get(document, lists[list]), i, row)
+			*APPEND(rows, count) = row;
+	sort_array(rows, count, sizeof(*rows), by_prominence);
+	for (i = 0; i < count; i++)
+		json_array_append(sorted, rows[i]);
+	return sorted;
+}
+
 json_t *group_view(const json_t *document, const json_t *rows, enum change_verdict verdict,
 		   const char *heading)
 {
-	AUTOFREE const json_t **chosen = xcalloc(json_array_size(rows), sizeof(*chosen));
 	json_t *first = json_array();
 	json_t *rest = json_array();
 	const json_t *row;
@@ -131,17 +154,16 @@ json_t *group_view(const json_t *document, const json_t *rows, enum change_verdi
 	size_t count = 0;
 	size_t i;
 
-	json_array_foreach(rows, i, row)
-		if (string_is(row, "verdict", change_verdict_name(verdict)))
-			chosen[count++] = row;
-	qsort(chosen, count, sizeof(*chosen), by_prominence);
-	for (i = 0; i < count; i++) {
-		bool shown = i < BRIEF_ROWS || verdict == CHANGE_REGRESSION ||
-			     !json_object_get(chosen[i], "metric");
+	json_array_foreach(rows, i, row) {
+		bool grave = verdict == CHANGE_REGRESSION || row_is_unverified(row) ||
+			     !json_object_get(row, "metric");
+		bool shown = verdict != CHANGE_NONE && count < (grave ? GRAVE_ROWS : BRIEF_ROWS);
 
-		figures |= json_object_get(chosen[i], "metric") != NULL;
-		json_array_append_new(shown && verdict != CHANGE_NONE ? first : rest,
-				      row_view(document, chosen[i]));
+		if (!string_is(row, "verdict", change_verdict_name(verdict)))
+			continue;
+		count++;
+		figures |= json_object_get(row, "metric") != NULL;
+		json_array_append_new(shown ? first : rest, row_view(document, row));
 	}
 	return json_pack("{ss ss sb sI so s{so sI}}", "heading", heading, "tone",
 			 change_verdict_name(verdict), "figures", figures, "count",

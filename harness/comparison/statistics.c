@@ -58,6 +58,15 @@ double runs_median(const struct runs *runs)
 	return lm_quantile(copy, runs->count, 0.5);
 }
 
+double chance_limit(double median_deviation, size_t count, double alpha)
+{
+	/*
+	 * A normal distribution's standard deviation is 1.4826 median deviations, which estimate it
+	 * as well as 37% of the values would. The floor keeps few values from allowing anything.
+	 */
+	return 1.4826 * median_deviation * student_critical(alpha, fmax(0.37 * count, 30));
+}
+
 struct centre {
 	double value;
 	double variance; /* of @value; NAN when unknown */
@@ -143,6 +152,19 @@ static double *logarithms(const struct runs *runs)
 	return TAKE(copy);
 }
 
+struct estimate estimate_level(const struct runs *runs, double alpha)
+{
+	AUTOFREE double *logs = logarithms(runs);
+	struct estimate plain = estimate_centre(runs, alpha);
+	struct estimate level;
+
+	/* A figure without a spread stays exact. */
+	if (!logs || !(plain.low < plain.high))
+		return plain;
+	level = estimate_centre(&(struct runs){ logs, runs->count }, alpha);
+	return (struct estimate){ exp(level.value), exp(level.low), exp(level.high) };
+}
+
 struct estimate estimate_ratio(const struct runs *base, const struct runs *runs, bool paired,
 			       double alpha)
 {
@@ -194,6 +216,11 @@ static bool is_whole(double value)
 	return value == floor(value);
 }
 
+bool runs_are_whole(const struct runs *runs)
+{
+	return all_are(runs, is_whole);
+}
+
 static bool is_not_negative(double value)
 {
 	return value >= 0;
@@ -212,16 +239,18 @@ static bool may_be_flicker(const struct runs *base, const struct runs *runs,
 		.freedom = base->count + runs->count - 2,
 	};
 
-	return difference.low == difference.high && all_are(base, is_whole) &&
-	       all_are(runs, is_whole) && interval_around(rounded, alpha).low <= 0;
+	return difference.low == difference.high && runs_are_whole(base) && runs_are_whole(runs) &&
+	       interval_around(rounded, alpha).low <= 0;
 }
 
 struct change measure_change(const struct runs *base, const struct runs *runs,
 			     const struct change_rule *rule)
 {
 	struct estimate ratio = estimate_ratio(base, runs, rule->paired, rule->alpha);
-	struct change change = { .base = trimmed_centre(base).value,
-				 .value = trimmed_centre(runs).value };
+	struct estimate (*centre_of)(const struct runs *, double) =
+		isnan(ratio.value) ? estimate_centre : estimate_level;
+	struct change change = { .base = centre_of(base, rule->alpha).value,
+				 .value = centre_of(runs, rule->alpha).value };
 	double size = fabs(change.base);
 	struct estimate difference;
 
@@ -231,6 +260,10 @@ struct change measure_change(const struct runs *base, const struct runs *runs,
 	else
 		difference = (struct estimate){ (ratio.value - 1) * size, (ratio.low - 1) * size,
 						(ratio.high - 1) * size };
+	/* The rounds that trimming drops from the differences are not those that it drops from
+	 * each. */
+	if (rule->paired)
+		change.value = change.base + difference.value;
 	change.movement = classify(difference, fmax(rule->threshold * size, rule->floor));
 	if (change.movement != MOVEMENT_NONE &&
 	    may_be_flicker(base, runs, difference, rule->alpha)) {

@@ -28,8 +28,17 @@ double student_critical(double alpha, double freedom);
 
 double runs_median(const struct runs *runs);
 
+/* Whether every value is a whole number. */
+bool runs_are_whole(const struct runs *runs);
+
+/* How far chance takes one of @count values, given their median deviation, with odds @alpha. */
+double chance_limit(double median_deviation, size_t count, double alpha);
+
 /* In what follows, an interval misses the truth with probability @alpha. */
 struct estimate estimate_centre(const struct runs *runs, double alpha);
+
+/* The same on logarithms, if every value has one: what ratios and changes are taken between. */
+struct estimate estimate_level(const struct runs *runs, double alpha);
 
 /* @runs minus @base. If @paired, values at the same index were measured side by side. */
 struct estimate estimate_difference(const struct runs *base, const struct runs *runs, bool paired,
@@ -59,7 +68,7 @@ struct change_rule {
 
 struct change {
 	double base;
-	double value;
+	double value; /* @base, changed by @relative */
 	struct estimate relative; /* 0.1 is 10% more; not finite when the base is 0 */
 	enum movement movement;
 };

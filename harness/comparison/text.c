@@ -51,8 +51,8 @@ static void print_trends(FILE *out, const json_t *view)
 	if (!json_array_size(history) && !json_array_size(trends))
 		return;
 	fputs("\nTrends, over", out);
-	json_array_foreach(json_object_get(view, "inputs"), i, row)
-		put_part(out, i ? ", " : " ", row, "label", "");
+	json_array_foreach(json_object_get(view, "shown_inputs"), i, row)
+		put_part(out, i ? ", " : " ", row, "name", "");
 	json_array_foreach(history, i, row) {
 		put_part(out, "\n  ", row, "name", ":");
 		json_array_foreach(json_object_get(row, "statuses"), j, point)
@@ -86,11 +86,29 @@ static void print_machines(FILE *out, const json_t *view)
 		put_part(out, "  ", difference, "key", ": ");
 		json_array_foreach(json_object_get(difference, "groups"), j, group) {
 			fputs(!j ? "" : many ? "; " : " -> ", out);
-			put_text(out, string_at(group, "value"));
+			put_text(out, string_at(group, "text"));
 			if (many)
 				put_part(out, " (", group, "who", ")");
 		}
 		fputc('\n', out);
+	}
+}
+
+static void print_odd_machines(FILE *out, const json_t *fleet)
+{
+	const json_t *machine, *reason;
+	size_t i, j;
+
+	json_array_foreach(json_object_get(fleet, "odd"), i, machine) {
+		fputs(i ? "" : "\nOdd machines\n", out);
+		json_array_foreach(json_object_get(machine, "reasons"), j, reason) {
+			put_part(out, "  ", machine, "name", ": ");
+			put_text(out, json_string_value(reason));
+			if (j + 1 == json_array_size(json_object_get(machine, "reasons")) &&
+			    number_at(machine, "more") > 0)
+				fprintf(out, "; and %.0f more", number_at(machine, "more"));
+			fputc('\n', out);
+		}
 	}
 }
 
@@ -104,8 +122,9 @@ void print_comparison(FILE *out, const json_t *view)
 	put_part(out, "", view, "headline", ".\n");
 	json_array_foreach(json_object_get(view, "warnings"), i, item) {
 		put_text(out, json_string_value(item));
-		fputc('\n', out);
+		fputs(".\n", out);
 	}
+	print_odd_machines(out, json_object_get(view, "fleet"));
 	json_array_foreach(json_object_get(view, "groups"), i, item)
 		print_group(out, item);
 	print_trends(out, view);

@@ -19,23 +19,35 @@ const char *change_verdict_name(enum change_verdict verdict);
 
 /* What to look at: an entry or one of its figures, in the sets at two indexes. */
 struct question {
-	const char *entry;
-	const char *figure; /* NULL for the status */
+	const struct entry *entry;
+	const struct figure *figure; /* NULL for the status; else both sets have it */
 	size_t base;
 	size_t set;
+	double alpha; /* for a figure */
+	double scatter; /* the factor by which the other sets show it to move by chance, or 0 */
 };
 
-/* Each returns the document's row. The figure must be in both sets. */
-json_t *judge_status(const struct comparison *comparison, const struct question *question,
-		     enum change_verdict *verdict);
-json_t *judge_figure(const struct comparison *comparison, const struct question *question,
-		     double alpha, enum change_verdict *verdict);
+struct judgement {
+	enum change_verdict verdict;
+	const char *note; /* may be NULL */
+	bool unverified; /* a regression may hide here, so the comparison cannot pass */
+	struct change change; /* of a figure */
+};
 
-/* Whether the row is of a check that passed, and now has no verdict and no excuse. */
+static inline struct judgement judged(enum change_verdict verdict, const char *note)
+{
+	return (struct judgement){ .verdict = verdict, .note = note };
+}
+
+/* Inconclusive, and unverified unless the user allows that. */
+struct judgement judged_unverified(const struct comparison *comparison, const char *note);
+
+struct judgement judge_status(const struct comparison *comparison, const struct question *question);
+struct judgement judge_figure(const struct comparison *comparison, const struct question *question);
+
+/* The document's row. */
+json_t *judgement_row(const struct question *question, const struct judgement *judgement);
+
 bool row_is_unverified(const json_t *row);
-
-/* These give "absent" and NULL where the set lacks it. */
-const char *status_in(const struct result_set *set, const char *entry);
-const struct figure *figure_in(const struct result_set *set, const char *entry, const char *figure);
 
 #endif

@@ -14,6 +14,10 @@ json_t *comparison_view(const json_t *document);
 void print_comparison(FILE *out, const json_t *view);
 
 /* Writes compare.json, compare.junit.xml, compare.md and compare.html in @folder. */
-int write_comparison(const char *folder, const json_t *document, struct lm_error *err);
+int write_comparison(const char *folder, const json_t *document, const json_t *view,
+		     struct lm_error *err);
+
+/* Removes those four files, if an earlier `bench --baseline` wrote them. */
+void remove_baseline_comparison(const char *folder);
 
 #endif

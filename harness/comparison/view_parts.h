@@ -4,7 +4,13 @@
 
 #include "comparison/verdicts.h"
 
-/* Those of @rows that have the @verdict, the most prominent first, and the rest folded away. */
+/* The document's facts, statuses and metrics in one list, the most prominent first. */
+json_t *sorted_rows(const json_t *document);
+
+/* Whether the row is about the description of a machine. */
+bool row_is_of_fact(const json_t *row);
+
+/* Those of @rows that have the @verdict, with all but the first folded away. */
 json_t *group_view(const json_t *document, const json_t *rows, enum change_verdict verdict,
 		   const char *heading);
 
@@ -20,10 +26,13 @@ json_t *trends_view(const json_t *document);
 /* The facts that differ between the inputs, each with who has which value. */
 json_t *machines_view(const json_t *document);
 
+/* {"all": [each machine, with a tone and its first reasons], "odd": [those that have any]} */
+json_t *fleet_view(const json_t *document, const json_t *rows);
+
 /* A metric's value in its unit, which may be any text. */
 json_t *figure_text(double value, const char *unit);
 
-/* The path or the profiler's name of the input at @index. */
+/* Of the input at @index: its path or profiler, or in a trend its release and date. */
 const char *input_label(const json_t *document, size_t index);
 
 #endif

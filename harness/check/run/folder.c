@@ -5,6 +5,7 @@
 #include "check/results/results.h"
 #include "check/write/writers.h"
 #include "output/file.h"
+#include "output/folder_lock.h"
 #include "output/json_tables.h"
 #include "output/removal.h"
 
@@ -14,16 +15,12 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #define PREVIOUS_FOLDER "previous-run"
 /* Marks a folder as ours to remove. */
 #define MARK ".linesman"
 #define PAGE_FILE "report.html"
-/* The supervisor of a run that was just killed holds the lock while it cleans up. */
-#define LOCK_ATTEMPTS 20
-#define LOCK_RETRY_MICROSECONDS 10000
 #define FILE_NAME_LIMIT 100
 
 /* results.json comes last, so that whoever finds it complete finds the others so too. */
@@ -74,27 +71,10 @@ int results_folder_open(struct results_folder *folder, const char *path, struct 
 	*folder = RESULTS_FOLDER_CLOSED;
 	if (!path)
 		return open_temporary(folder, err);
-	if (!path[0])
-		return LM_FAIL(err, -EINVAL, "--out needs the name of a folder, and got none");
-	ret = make_folders(path, err);
-	if (ret)
-		return ret;
-	folder->path = realpath(path, NULL) ?: xstrdup(path);
-	folder->lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (folder->lock < 0 || faccessat(folder->lock, ".", W_OK | X_OK, AT_EACCESS))
-		return LM_FAIL(err, -EACCES, "cannot write in %s: %s; choose another --out", path,
-			       strerror(errno));
-	/* A file system without locks is used without one. */
-	for (int attempt = 0; flock(folder->lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;) {
-		if (++attempt == LOCK_ATTEMPTS)
-			return LM_FAIL(
-				err, -EBUSY,
-				"another run is writing to %s; wait for it, or choose another "
-				"--out",
-				path);
-		usleep(LOCK_RETRY_MICROSECONDS);
-	}
-	return 0;
+	ret = lock_folder(path, &folder->lock, err);
+	if (!ret)
+		folder->path = realpath(path, NULL) ?: xstrdup(path);
+	return ret;
 }
 
 void results_folder_close(struct results_folder *folder)

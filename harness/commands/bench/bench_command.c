@@ -5,10 +5,12 @@
 #include "commands/bench/rounds.h"
 #include "commands/bench/summary.h"
 #include "comparison/comparison.h"
+#include "comparison/results_file.h"
 #include "comparison/view.h"
 #include "input/json_fields.h"
 #include "input/words.h"
 #include "output/file.h"
+#include "output/folder_lock.h"
 #include "output/template.h"
 
 #include <errno.h>
@@ -20,6 +22,7 @@ struct settings {
 	struct word_list profilers;
 	struct word_list workloads;
 	const char *baseline;
+	const char *peer_mode;
 	double threshold;
 	double confidence;
 	long rounds;
@@ -38,6 +41,8 @@ static const struct command_option options[] = {
 	       "a perf or linesman, or a template with {out} and {cmd}; may be repeated"),
 	OPTION(0, "baseline", "NAME", STRING, baseline,
 	       "judge the other profilers against this one"),
+	OPTION(0, "peer-mode", "MODE", STRING, peer_mode,
+	       "what perf and linesman do beside a template (default " DEFAULT_PEER_MODE ")"),
 	OPTION(0, "workload", "NAME=COMMAND", LIST, workloads, "add a workload; may be repeated"),
 	OPTION(0, "threshold", "PERCENT", NUMBER, threshold,
 	       "the smallest regression that counts (default 5)", .minimum = 0, .maximum = 1000),
@@ -85,13 +90,13 @@ static int check_baseline(const char *baseline, char *const *names, struct lm_er
 }
 
 /* So that a folder which cannot be written is not found out after minutes of work. */
-static int check_folder(const char *folder, struct lm_error *err)
+static int claim_folder(const struct settings *settings, int *lock, struct lm_error *err)
 {
-	if (!folder)
+	if (!settings->out)
 		return 0;
-	if (check_result_files(folder, "bench", err))
-		return -EINVAL;
-	return access(folder, W_OK) ? LM_FAIL_SYSTEM(err, errno, "cannot write in %s", folder) : 0;
+	return lock_folder(settings->out, lock, err) ||
+	       check_result_files(settings->out, "bench", err) ||
+	       (settings->baseline && check_result_files(settings->out, "compare", err));
 }
 
 static int make_plan(struct plan *plan, const struct workbench *bench,
@@ -101,7 +106,8 @@ static int make_plan(struct plan *plan, const struct workbench *bench,
 	AUTOWORDS char **names = NULL;
 
 	if (catalogue_load(settings->cases ?: bundled, &plan->catalogue, err) ||
-	    profilers_find(bench, plan->catalogue, &settings->profilers, &plan->profilers, err))
+	    profilers_find(bench, plan->catalogue, &settings->profilers, &plan->profilers, err) ||
+	    plan_choose_peer_mode(plan, settings->peer_mode, err))
 		return -EINVAL;
 	for (; workloads && *workloads; workloads++)
 		if (plan_add_workload(plan, *workloads, err))
@@ -122,7 +128,8 @@ static void print_so_far(const json_t *document)
 }
 
 /* Returns an exit status. There is a @document unless that is bad, or cases were only listed. */
-static int measure(struct lm_context *context, const struct settings *settings, json_t **document)
+static int measure(struct lm_context *context, const struct settings *settings, int *lock,
+		   json_t **document)
 {
 	__attribute__((cleanup(workbench_close))) struct workbench bench = {
 		.context = context,
@@ -146,13 +153,14 @@ static int measure(struct lm_context *context, const struct settings *settings, 
 		words_add(&workloads, settings->workloads.words[i]);
 	if (workbench_open(&bench, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
-	if (make_plan(&plan, &bench, settings, workloads, &err) ||
-	    (!settings->list && check_folder(settings->out, &err)))
+	if (make_plan(&plan, &bench, settings, workloads, &err))
 		return FAIL(EXIT_BAD_INPUT, "%s", err.message);
 	if (settings->list) {
 		list_cases(&plan);
 		return EXIT_FINE;
 	}
+	if (claim_folder(settings, lock, &err))
+		return fail_output(&err);
 	failed = run_cases(&plan, &bench, &schedule, &err);
 	summary = summarize_plan(&plan, context, started, monotonic_seconds() - clock_at_start);
 	if (failed && plan.case_count && plan.cases[0].finished && !settings->json)
@@ -163,60 +171,67 @@ static int measure(struct lm_context *context, const struct settings *settings, 
 	return EXIT_FINE;
 }
 
-static int load_saved(const struct settings *settings, json_t **document)
+static int load_saved(const struct settings *settings, int *lock, json_t **document)
 {
-	AUTO(result_set) *set = NULL;
+	json_auto_t *saved = NULL;
+	enum result_kind kind;
 	struct lm_error err;
 
 	if (settings->filters.count || settings->profilers.count || settings->workloads.count)
 		return FAIL(EXIT_BAD_INPUT, "--replay takes no --filter, --profiler or --workload");
-	if (result_set_load(settings->replay, &set, &err))
+	if (results_file_load(settings->replay, &saved, &kind, &err))
 		return FAIL(EXIT_BAD_INPUT, "%s", err.message);
-	if (set->kind != RESULTS_OF_BENCH)
+	if (kind != RESULTS_OF_BENCH)
 		return FAIL(EXIT_BAD_INPUT, "%s is from 'check', not from 'bench'",
 			    settings->replay);
-	*document = json_incref(set->document);
+	if (!json_is_array(json_object_get(saved, "cases")))
+		return FAIL(EXIT_BAD_INPUT, "%s has no list of \"cases\"", settings->replay);
+	if (claim_folder(settings, lock, &err))
+		return fail_output(&err);
+	*document = with_integers(saved);
 	return EXIT_FINE;
 }
 
 static int judge_against_baseline(const struct settings *settings, json_t *document,
 				  json_t **outcome, struct lm_error *err)
 {
-	__attribute__((cleanup(comparison_free_sets))) struct comparison comparison = {
-		.mode = COMPARE_BASELINE,
-		.threshold = settings->threshold / 100,
-		.confidence = settings->confidence / 100,
-	};
 	json_auto_t *baseline = json_text(settings->baseline);
+	AUTO(result_table) *table = NULL;
+	AUTOWORDS char **ordered = NULL;
 	AUTOWORDS char **names = NULL;
 	const json_t *profiler;
 	size_t i;
-	int ret;
 
-	json_array_foreach(json_object_get(document, "profilers"), i, profiler)
+	words_add(&ordered, json_string_value(baseline));
+	json_array_foreach(json_object_get(document, "profilers"), i, profiler) {
 		words_add(&names, string_at(profiler, "name"));
-	ret = check_baseline(json_string_value(baseline), names, err)
-		      ?: result_set_of_profiler(document, json_string_value(baseline),
-						APPEND(comparison.sets, comparison.count), err);
-	for (i = 0; !ret && i < words_count(names); i++)
-		if (strcmp(names[i], json_string_value(baseline)) != 0)
-			ret = result_set_of_profiler(
-				document, names[i], APPEND(comparison.sets, comparison.count), err);
-	if (!ret)
-		*outcome = compare_sets(&comparison);
-	return ret;
+		if (!string_is(profiler, "name", ordered[0]))
+			words_add(&ordered, string_at(profiler, "name"));
+	}
+	if (check_baseline(ordered[0], names, err) ||
+	    result_table_of_profilers(document, ordered, &table, err))
+		return -EINVAL;
+	*outcome = compare_sets(&(struct comparison){ .table = table,
+						      .mode = COMPARE_BASELINE,
+						      .threshold = settings->threshold / 100,
+						      .confidence = settings->confidence / 100 });
+	return 0;
 }
 
-static int write_reports(const char *folder, const json_t *document, const json_t *view,
-			 struct lm_error *err)
+static int write_reports(const char *folder, const json_t *document, const json_t *comparison,
+			 const json_t *view, struct lm_error *err)
 {
 	AUTOFREE char *json = xasprintf("%s/bench.json", folder);
 	AUTOFREE char *html = xasprintf("%s/bench.html", folder);
 	AUTOFREE char *markdown = xasprintf("%s/bench.md", folder);
 
-	return make_folders(folder, err) || write_json_file(json, document, err) ||
+	/* First, so that whatever fails later, no old verdict stands beside new times. */
+	remove_baseline_comparison(folder);
+	return write_json_file(json, document, err) ||
 	       template_write(html, "bench.html", view, err) ||
-	       template_write(markdown, "bench.md", view, err);
+	       template_write(markdown, "bench.md", view, err) ||
+	       (comparison &&
+		write_comparison(folder, comparison, json_object_get(view, "comparison"), err));
 }
 
 static int run(struct lm_context *context, const void *parsed, const struct word_list *operands)
@@ -225,9 +240,10 @@ static int run(struct lm_context *context, const void *parsed, const struct word
 	json_auto_t *document = NULL;
 	json_auto_t *comparison = NULL;
 	json_auto_t *view = NULL;
+	AUTOCLOSE int lock = -1;
 	struct lm_error err;
-	int status = settings->replay ? load_saved(settings, &document)
-				      : measure(context, settings, &document);
+	int status = settings->replay ? load_saved(settings, &lock, &document)
+				      : measure(context, settings, &lock, &document);
 
 	(void)operands;
 	if (!document)
@@ -237,8 +253,7 @@ static int run(struct lm_context *context, const void *parsed, const struct word
 	view = bench_view(document, comparison);
 	status = bench_exit_status(view);
 	/* Minutes of measurements are still printed when they cannot be saved. */
-	if (settings->out && (write_reports(settings->out, document, view, &err) ||
-			      (comparison && write_comparison(settings->out, comparison, &err))))
+	if (settings->out && write_reports(settings->out, document, comparison, view, &err))
 		status = fail_output(&err);
 	if (settings->json)
 		put_json(stdout, document);
@@ -260,7 +275,7 @@ static const struct command bench = {
 		"The default is this linesman and the perf in PATH.\n"
 		"\n"
 		"Exits 1 on a regression against --baseline, and 3 if a profiler failed or\n"
-		"collected nothing.",
+		"collected nothing, or a figure looks much worse and cannot be decided.",
 	.examples =
 		"linesman bench --out results/latest\n"
 		"linesman bench --profiler old=/opt/perf-6.1 --profiler new=./perf --baseline old\n"

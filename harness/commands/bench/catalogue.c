@@ -3,6 +3,7 @@
 #include "input/folder.h"
 #include "input/words.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <linesman/capability.h>
 #include <math.h>
@@ -156,7 +157,11 @@ static int read_goal(void *into, const struct tree *map, struct lm_error *err)
 				 "a goal takes a ratio of two runs, and at_least or at_most");
 	goal->ratio[0] = ratio->items[0]->text;
 	goal->ratio[1] = ratio->items[1]->text;
-	return check_side(recipe, ratio->items[0], err) ?: check_side(recipe, ratio->items[1], err);
+	if (check_side(recipe, ratio->items[0], err))
+		return -EINVAL;
+	if (isdigit((unsigned char)goal->ratio[1][0]))
+		return tree_number(ratio->items[1], 1e-9, 1e15, &goal->limit, err);
+	return check_side(recipe, ratio->items[1], err);
 }
 
 static int read_preparation(void *into, const struct tree *command, struct lm_error *err)
@@ -228,10 +233,12 @@ static int check_tool(const struct catalogue *catalogue, const struct recipe_run
 int catalogue_load(const char *folder, struct catalogue **loaded, struct lm_error *err)
 {
 	AUTO(catalogue) *catalogue = xcalloc(1, sizeof(*catalogue));
-	AUTOWORDS char **names = folder_names(folder, "*.yaml");
+	AUTOWORDS char **names = folder_names(folder, "*.[yY]*[mM][lL]");
 
 	if (!names)
 		return LM_FAIL_SYSTEM(err, errno, "cannot read the cases in %s", folder);
+	if (!*names)
+		return LM_FAIL(err, -ENOENT, "%s has no .yaml or .yml file of cases", folder);
 	for (char **name = names; *name; name++) {
 		if (read_cases(catalogue, folder, *name, err))
 			return -EINVAL;
@@ -263,8 +270,10 @@ void catalogue_free(struct catalogue *catalogue)
 		return;
 	for (size_t i = 0; i < catalogue->recipe_count; i++)
 		free_recipe(&catalogue->recipes[i]);
-	for (size_t i = 0; i < catalogue->workload_count; i++)
+	for (size_t i = 0; i < catalogue->workload_count; i++) {
 		words_free(catalogue->workloads[i].command);
+		free(catalogue->workloads[i].shown);
+	}
 	for (size_t i = 0; i < catalogue->file_count; i++)
 		tree_free(catalogue->files[i]);
 	free(catalogue->recipes);

@@ -19,6 +19,7 @@ struct bench_workload {
 	const char *name;
 	const char *description;
 	char **command;
+	char *shown; /* a user's command as results have it; else NULL */
 	bool bundled; /* so it states its own time */
 };
 
@@ -46,6 +47,7 @@ struct recipe_run {
 struct goal {
 	const char *text;
 	const char *ratio[2]; /* each "bare", "TOOL" or "TOOL VARIANT" */
+	double limit; /* stands for the second side, in the measure's unit; or 0 */
 	enum measure measure;
 	double at_least; /* one of these is NAN */
 	double at_most;
@@ -84,7 +86,7 @@ struct catalogue {
 /* "NAME", or "NAME VARIANT". Free it with free(). */
 char *run_label(const char *name, const struct recipe_run *run);
 
-/* Reads every *.yaml in @folder. */
+/* Reads every *.yaml and *.yml in @folder. */
 int catalogue_load(const char *folder, struct catalogue **loaded, struct lm_error *err);
 void catalogue_free(struct catalogue *catalogue);
 DEFINE_AUTO(catalogue);

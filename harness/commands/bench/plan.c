@@ -1,6 +1,7 @@
 #include "commands/bench/plan.h"
 
 #include "base/resources.h"
+#include "commands/bench/discretion.h"
 #include "commands/bench/placeholders.h"
 #include "input/words.h"
 
@@ -15,7 +16,8 @@
 /* The one mode of the profilers that are given as templates. */
 static const struct recipe template_mode = {
 	.name = "custom",
-	.description = "runs the template given with --profiler",
+	.description =
+		"runs the templates given with --profiler, and any perf or linesman beside them",
 	.start_up = true,
 };
 
@@ -44,8 +46,33 @@ int plan_add_workload(struct plan *plan, char *argument, struct lm_error *err)
 	if (taken)
 		return LM_FAIL(err, -EINVAL, "--workload %s: that name is taken", argument);
 	workload = APPEND(catalogue->workloads, catalogue->workload_count);
-	*workload = (struct bench_workload){ .name = argument, .description = command };
-	return split_words(command, &workload->command, err);
+	workload->name = argument;
+	if (split_words(command, &workload->command, err))
+		return -EINVAL;
+	workload->description = workload->shown = discreet_command(workload->command);
+	return 0;
+}
+
+int plan_choose_peer_mode(struct plan *plan, const char *name, struct lm_error *err)
+{
+	for (size_t i = 0; i < plan->catalogue->recipe_count; i++) {
+		const struct recipe *recipe = &plan->catalogue->recipes[i];
+
+		if (!recipe->goal_count && strcmp(recipe->name, name ?: DEFAULT_PEER_MODE) == 0)
+			plan->peer_mode = recipe;
+	}
+	if (name && !plan->peer_mode)
+		return LM_FAIL(err, -ENOENT, "--peer-mode %s is no mode; --list shows the cases",
+			       name);
+	return 0;
+}
+
+static const struct recipe *recipe_for(const struct plan *plan, const struct bench_case *bench_case,
+				       const struct profiler *profiler)
+{
+	if (bench_case->recipe == &template_mode && profiler && profiler->tool && plan->peer_mode)
+		return plan->peer_mode;
+	return bench_case->recipe;
 }
 
 static char **fill_located(const struct workbench *bench, char **words, char *const *template,
@@ -93,9 +120,10 @@ static void add_contender(const struct planner *planner, struct bench_case *benc
 	*contender = (struct contender){
 		.name = run_label(profiler ? profiler->name : BARE, run),
 		.profiler = profiler,
+		.recipe = recipe_for(planner->plan, bench_case, profiler),
 		.run = run,
 		.command = fill_located(planner->bench, command, template, subject->command),
-		.shown = words_quote(shown),
+		.shown = discreet_command(shown),
 	};
 }
 
@@ -153,9 +181,10 @@ static void add_case(const struct planner *planner, struct bench_case bench_case
 		add_contender(planner, &bench_case, NULL, &no_profiler, &subject);
 	for (size_t i = 0; i < plan->profilers.count; i++) {
 		const struct profiler *profiler = &plan->profilers.items[i];
+		const struct recipe *recipe = recipe_for(plan, &bench_case, profiler);
 		const struct recipe_run *run;
 
-		for (size_t j = 0; (run = run_of(bench_case.recipe, profiler, j)); j++)
+		for (size_t j = 0; (run = run_of(recipe, profiler, j)); j++)
 			add_contender(planner, &bench_case, profiler, run, &subject);
 	}
 	*APPEND(plan->cases, plan->case_count) = bench_case;
@@ -223,6 +252,14 @@ static int check_commands(const struct bench_case *bench_case, struct lm_error *
 	return 0;
 }
 
+static int check_unique(const struct plan *plan, size_t index, struct lm_error *err)
+{
+	for (size_t i = 0; i < index; i++)
+		if (strcmp(plan->cases[i].name, plan->cases[index].name) == 0)
+			return LM_FAIL(err, -EINVAL, "two cases are named %s", plan->cases[i].name);
+	return 0;
+}
+
 int plan_cases(struct plan *plan, const struct workbench *bench, const struct word_list *filters,
 	       struct lm_error *err)
 {
@@ -252,8 +289,8 @@ int plan_cases(struct plan *plan, const struct workbench *bench, const struct wo
 				       "shows the cases",
 				       filters->words[i]);
 	for (size_t i = 0; i < plan->case_count; i++)
-		if (check_commands(&plan->cases[i], err))
-			return -EILSEQ;
+		if (check_unique(plan, i, err) || check_commands(&plan->cases[i], err))
+			return -EINVAL;
 	return 0;
 }
 

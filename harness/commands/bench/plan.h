@@ -5,6 +5,9 @@
 #include "commands/bench/profiler.h"
 #include "comparison/statistics.h"
 
+/* The rate at which `perf record` samples by default. */
+#define DEFAULT_PEER_MODE "sample-4000"
+
 enum contender_status {
 	CONTENDER_OK,
 	CONTENDER_SKIP,
@@ -14,9 +17,11 @@ enum contender_status {
 struct contender {
 	char *name; /* "bare", or the profiler's and any variant */
 	const struct profiler *profiler; /* NULL for the bare run */
+	const struct recipe
+		*recipe; /* that it follows: the case's, or beside a template the peers' */
 	const struct recipe_run *run;
 	char **command;
-	char *shown; /* the command without this machine's paths */
+	char *shown; /* the command without this machine's paths, and without secrets */
 	enum contender_status status;
 	char *reason;
 	struct runs runs[MEASURES]; /* a value for each round, or none */
@@ -44,12 +49,16 @@ struct bench_case {
 struct plan {
 	struct catalogue *catalogue;
 	struct profilers profilers;
+	const struct recipe *peer_mode; /* what known tools do beside templates; may be NULL */
 	struct bench_case *cases;
 	size_t case_count;
 };
 
 /* Adds a user's NAME=COMMAND to the catalogue. @argument is changed, and must outlive it. */
 int plan_add_workload(struct plan *plan, char *argument, struct lm_error *err);
+
+/* With a NULL @name, the default if the catalogue has it. */
+int plan_choose_peer_mode(struct plan *plan, const char *name, struct lm_error *err);
 
 /* Lists the cases that match any of @filters: by their whole name, or by either half of it. */
 int plan_cases(struct plan *plan, const struct workbench *bench, const struct word_list *filters,

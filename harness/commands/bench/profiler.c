@@ -2,6 +2,7 @@
 
 #include "base/command_line.h"
 #include "base/resources.h"
+#include "commands/bench/discretion.h"
 #include "commands/bench/placeholders.h"
 #include "input/words.h"
 
@@ -50,13 +51,14 @@ static int identify(const struct workbench *bench, const struct catalogue *catal
 		       profiler->program);
 }
 
-static int read_template(struct profiler *profiler, struct lm_error *err)
+static int read_template(struct profiler *profiler, const char *text, struct lm_error *err)
 {
 	struct recipe_run *run = &profiler->template;
 
 	*run = (struct recipe_run){ .variant = "" };
-	if (split_words(profiler->given, &run->arguments, err))
+	if (split_words(text, &run->arguments, err))
 		return -EINVAL;
+	profiler->given = discreet_command(run->arguments);
 	if (!words_mention(run->arguments, "{cmd}"))
 		return LM_FAIL(err, -EINVAL, "a template needs {cmd}, where the workload goes");
 	if (words_mention(run->arguments, "{out}"))
@@ -80,10 +82,10 @@ static int add_given(const struct workbench *bench, const struct catalogue *cata
 	for (const struct profiler *other = profilers->items; other < profiler; other++)
 		if (strcmp(other->name, profiler->name) == 0)
 			return LM_FAIL(err, -EINVAL, "--profiler %s is given twice", other->name);
-	profiler->given = xstrdup(value);
 	if (strstr(value, "{cmd}") || strstr(value, "{out}")) {
-		ret = read_template(profiler, err);
+		ret = read_template(profiler, value, err);
 	} else {
+		profiler->given = discreet_text(value);
 		profiler->program = xstrdup(value);
 		ret = identify(bench, catalogue, profiler, err);
 	}
@@ -107,7 +109,7 @@ static int add_defaults(const struct workbench *bench, const struct catalogue *c
 	struct profiler *own = APPEND(profilers->items, profilers->count);
 
 	own->name = xstrdup("linesman");
-	own->given = xstrdup(command_line()[0]);
+	own->given = discreet_text(command_line()[0]);
 	own->program = program_path();
 	if (identify(bench, catalogue, own, err))
 		return -EINVAL;

@@ -8,7 +8,7 @@
 
 struct profiler {
 	char *name;
-	char *given; /* the path or the template, as it was typed */
+	char *given; /* the path or the template, as results may show it */
 	char *program; /* NULL for a template */
 	char *version;
 	const struct tool *tool; /* NULL for a template */

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "clock.h"
+#include "commands/bench/discretion.h"
 #include "commands/bench/timed_run.h"
 #include "input/words.h"
 #include "output/removal.h"
@@ -77,7 +78,7 @@ static void give_up(struct contender *contender, enum contender_status status, c
 	if (contender->status != CONTENDER_OK)
 		return;
 	contender->status = status;
-	contender->reason = xstrdup(reason);
+	contender->reason = discreet_text(reason);
 }
 
 static void give_up_all(struct bench_case *bench_case, const char *reason)
@@ -145,7 +146,10 @@ static void run_contender(const struct session *session, struct bench_case *benc
 	if (bench_case->kind == CASE_COLD_START && contender->profiler)
 		usleep(IDLE_MICROSECONDS);
 	ret = time_one_run(session->bench, bench_case, contender, &err);
-	if (ret == -ENOTSUP) {
+	if (ret && workbench_check_room(session->bench, &err)) {
+		/* It is nobody's regression. */
+		give_up_all(bench_case, err.message);
+	} else if (ret == -ENOTSUP) {
 		lm_error_prefix(&err, "this release lacks the mode");
 		give_up(contender, CONTENDER_SKIP, err.message);
 	} else if (ret && !contender->profiler) {
@@ -224,6 +228,12 @@ static bool needs_more(const struct session *session, const struct bench_case *b
 	return seconds < rule->seconds && !is_precise(session, bench_case);
 }
 
+static bool takes_under_half(const struct contender *contender, const struct contender *bare,
+			     enum measure measure)
+{
+	return 2 * runs_median(&contender->runs[measure]) < runs_median(&bare->runs[measure]);
+}
+
 static void refuse_empty_harvests(struct bench_case *bench_case)
 {
 	const struct contender *bare = bare_run(bench_case);
@@ -231,10 +241,17 @@ static void refuse_empty_harvests(struct bench_case *bench_case)
 	if (!bare ||
 	    !(runs_median(&bare->runs[MEASURE_CPU_SECONDS]) > CPU_SECONDS_THAT_YIELD_SAMPLES))
 		return;
-	for (size_t i = 0; i < bench_case->contender_count; i++)
-		if (runs_median(&bench_case->contenders[i].runs[MEASURE_SAMPLES]) == 0)
-			give_up(&bench_case->contenders[i], CONTENDER_ERROR,
+	for (size_t i = 0; i < bench_case->contender_count; i++) {
+		struct contender *contender = &bench_case->contenders[i];
+
+		if (runs_median(&contender->runs[MEASURE_SAMPLES]) == 0)
+			give_up(contender, CONTENDER_ERROR,
 				"it collected nothing: its recordings have no samples");
+		if (!bench_case->clocked && takes_under_half(contender, bare, MEASURE_SECONDS) &&
+		    takes_under_half(contender, bare, MEASURE_CPU_SECONDS))
+			give_up(contender, CONTENDER_ERROR,
+				"it took under half the workload's time, so it did not run it");
+	}
 }
 
 static void show_progress(const struct session *session, const struct bench_case *bench_case,
@@ -264,7 +281,7 @@ static void run_case(const struct session *session, struct bench_case *bench_cas
 	for (size_t i = 0; i < bench_case->contender_count; i++) {
 		struct contender *contender = &bench_case->contenders[i];
 
-		check_needs(session, bench_case->recipe->needs, contender);
+		check_needs(session, contender->recipe->needs, contender);
 		check_needs(session, contender->run->needs, contender);
 	}
 	show_progress(session, bench_case, 0, 0);

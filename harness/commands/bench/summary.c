@@ -55,8 +55,12 @@ static json_t *summarize_contender(const struct bench_case *bench_case,
 		return result;
 	json_object_set_new(result, "seconds", estimate_to_json(estimate_centre(seconds, ALPHA)));
 	if (bare && bare != contender) {
-		json_object_set_new(result, "slowdown",
-				    ratio_to(bare, contender, MEASURE_OWN_SECONDS));
+		bool clocked = bare->runs[MEASURE_OWN_SECONDS].count &&
+			       contender->runs[MEASURE_OWN_SECONDS].count;
+
+		json_object_set_new(
+			result, "slowdown",
+			ratio_to(bare, contender, clocked ? MEASURE_OWN_SECONDS : MEASURE_SECONDS));
 		json_object_set_new(result, "whole_run",
 				    ratio_to(bare, contender, MEASURE_SECONDS));
 		json_object_set_new(result, "added_seconds",
@@ -96,6 +100,18 @@ static json_t *describe_side(const struct contender *contender, enum measure mea
 			 json_measure(runs_median(runs_for(contender, measure))));
 }
 
+static struct estimate ratio_of_goal(const struct goal *goal, const struct contender *over,
+				     const struct contender *under)
+{
+	struct estimate level = estimate_level(runs_for(over, goal->measure), ALPHA);
+
+	if (under)
+		return estimate_ratio(runs_for(under, goal->measure), runs_for(over, goal->measure),
+				      true, ALPHA);
+	return (struct estimate){ level.value / goal->limit, level.low / goal->limit,
+				  level.high / goal->limit };
+}
+
 static json_t *judge_goal(const struct bench_case *bench_case, const struct goal *goal,
 			  const struct profiler *subject)
 {
@@ -109,17 +125,18 @@ static json_t *judge_goal(const struct bench_case *bench_case, const struct goal
 			  upper ? "at_most" : "at_least", bound, "status", "not-measured");
 	struct estimate ratio;
 
-	if (!over || !under)
+	if (!over || (!under && !goal->limit))
 		return verdict;
-	ratio = estimate_ratio(runs_for(under, goal->measure), runs_for(over, goal->measure), true,
-			       ALPHA);
+	ratio = ratio_of_goal(goal, over, under);
 	json_object_update_new(
 		verdict,
-		json_pack("{ss sb so so so}", "status",
-			  (upper ? ratio.value <= bound : ratio.value >= bound) ? "met" : "missed",
-			  "certain", ratio.low > bound || ratio.high < bound, "ratio",
-			  estimate_to_json(ratio), "of", describe_side(over, goal->measure), "to",
-			  describe_side(under, goal->measure)));
+		json_pack(
+			"{ss sb so so so}", "status",
+			(upper ? ratio.value <= bound : ratio.value >= bound) ? "met" : "missed",
+			"certain", ratio.low > bound || ratio.high < bound, "ratio",
+			estimate_to_json(ratio), "of", describe_side(over, goal->measure), "to",
+			under ? describe_side(under, goal->measure)
+			      : json_pack("{ss sf}", "name", "the limit", "median", goal->limit)));
 	return verdict;
 }
 

@@ -44,6 +44,8 @@ static void print_row(FILE *out, const json_t *row, bool start_up, int name_widt
 		put_number(out, 7, row, "samples", "number");
 		put_number(out, 6, row, "lost", "number");
 	}
+	if (json_is_true(json_object_get(row, "unclocked")))
+		fputs("  (with start-up)", out);
 	fputc('\n', out);
 }
 
@@ -90,7 +92,8 @@ static void print_goal_case(FILE *out, const json_t *goal_case)
 			continue;
 		fputs("\n  ", out);
 		put_cell(out, 0, string_at(goal, "figures"));
-		fprintf(out, ": %s", format_quantity(number_at(ratio, "value"), "ratio").text);
+		fprintf(out, " (medians); round by round, %s",
+			format_quantity(number_at(ratio, "value"), "ratio").text);
 		if (*string_at(goal, "interval"))
 			fprintf(out, " (%s)", string_at(goal, "interval"));
 	}

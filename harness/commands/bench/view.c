@@ -70,8 +70,11 @@ static void add_row(struct layout *layout, const json_t *bench_case, json_t *res
 {
 	bool start_up = string_is(bench_case, "kind", "start-up");
 	const json_t *bare = json_array_get(json_object_get(bench_case, "results"), 0);
-	json_t *figure = json_object_get(result, start_up ? "seconds" : "slowdown");
 	const json_t *medians = json_object_get(result, "medians");
+	bool unclocked = !start_up && !json_object_get(medians, "own_seconds");
+	json_t *figure = json_object_get(result, start_up    ? "seconds"
+						 : unclocked ? "whole_run"
+							     : "slowdown");
 	json_t *row = json_copy(result);
 	json_t *group = table_find_or_add(
 		layout->groups, string_at(bench_case, "group"),
@@ -88,6 +91,7 @@ static void add_row(struct layout *layout, const json_t *bench_case, json_t *res
 			  !string_is(json_array_get(rows, json_array_size(rows) - 1), "mode", mode),
 			  "series", series_of(layout->document, result), "figure", figure,
 			  "interval", interval_text(figure, start_up ? "seconds" : "ratio")));
+	json_object_set_new(row, "unclocked", json_boolean(unclocked));
 	/* The median of an even number of counts may end in a half. */
 	json_object_set_new(row, "samples", json_measure(round(number_at(medians, "samples"))));
 	json_object_set_new(row, "lost", json_measure(round(number_at(medians, "lost"))));

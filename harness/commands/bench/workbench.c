@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 
 #define GRACE_MS 500
+#define LEAST_ROOM 16384
 #define START_SIZE 65536
 #define COMPLAINT_LENGTH 400
 
@@ -57,7 +58,22 @@ int workbench_open(struct workbench *bench, struct lm_error *err)
 	/* As root, perf mounts tracefs and leaves it there. This keeps that from the machine. */
 	if (unshare(CLONE_NEWNS) == 0)
 		mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL);
-	return 0;
+	return workbench_check_room(bench, err);
+}
+
+int workbench_check_room(const struct workbench *bench, struct lm_error *err)
+{
+	AUTOFREE char *complaint = read_start_of(bench->complained);
+	AUTOFREE char *path = xasprintf("%s/room", bench->folder);
+	AUTOCLOSE int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	int cause = file < 0 ? errno : posix_fallocate(file, 0, LEAST_ROOM);
+
+	unlink(path);
+	if (!cause && strstr(complaint, strerror(ENOSPC)))
+		cause = ENOSPC;
+	return cause ? LM_FAIL_SYSTEM(err, cause, "cannot write in %s (TMPDIR names another place)",
+				      bench->folder)
+		     : 0;
 }
 
 void workbench_close(struct workbench *bench)

@@ -20,6 +20,9 @@ struct workbench {
 /* From here to workbench_close(), signals that would end the program only interrupt it. */
 int workbench_open(struct workbench *bench, struct lm_error *err);
 
+/* Fails if the folder has no room, or the last command found none. */
+int workbench_check_room(const struct workbench *bench, struct lm_error *err);
+
 /* Removes the folder. If the work was interrupted, ends the program by that signal. */
 void workbench_close(struct workbench *bench);
 

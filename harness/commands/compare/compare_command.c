@@ -3,9 +3,12 @@
 #include "commands/compare/export.h"
 #include "comparison/comparison.h"
 #include "comparison/view.h"
-#include "input/json_fields.h"
+#include "input/folder.h"
 #include "output/file.h"
+#include "output/folder_lock.h"
 #include "output/template.h"
+
+#include <math.h>
 
 enum export_format {
 	EXPORT_NONE = -1,
@@ -30,14 +33,15 @@ static const struct command_option options[] = {
 	OPTION(0, "out", "DIR", STRING, out,
 	       "also write JSON, JUnit, Markdown, HTML and the last file's exports there"),
 	OPTION(0, "threshold", "PERCENT", NUMBER, threshold,
-	       "the smallest change that counts (default 5)", .minimum = 0, .maximum = 1000),
+	       "the smallest change that counts (default 5, or more for what drifts)", .minimum = 0,
+	       .maximum = 1000),
 	OPTION(0, "confidence", "PERCENT", NUMBER, confidence,
 	       "that all intervals hold together (default 99)", .minimum = 50, .maximum = 99.999),
 	OPTION(0, "as", "auto|trend|fleet", CHOICE, mode, "how to read three or more files"),
 	OPTION(0, "allow-missing", NULL, FLAG, allow_missing,
 	       "a check that passed may be absent from a later file"),
 	OPTION(0, "allow-inconclusive", NULL, FLAG, allow_inconclusive,
-	       "a check that passed may be inconclusive in a later file"),
+	       "pass though a check reached no verdict, or a figure cannot be decided"),
 	OPTION(0, "json", NULL, FLAG, json, "print JSON"),
 	OPTION(0, "markdown", NULL, FLAG, markdown, "print Markdown, for a pull request"),
 	OPTION(0, "export", "bencher|github|github-bigger", CHOICE, export,
@@ -45,28 +49,28 @@ static const struct command_option options[] = {
 	{ 0 },
 };
 
-static json_t *export_set(const struct result_set *set, enum export_format format)
+static json_t *export_set(const struct result_table *table, enum export_format format)
 {
-	return format == EXPORT_BENCHER ? export_bencher(set)
-					: export_github(set, format == EXPORT_GITHUB_BIGGER);
+	return format == EXPORT_BENCHER ? export_bencher(table)
+					: export_github(table, format == EXPORT_GITHUB_BIGGER);
 }
 
-static int print_export(const struct settings *settings, const struct word_list *paths)
+static int print_export(const struct settings *settings, char *const *paths)
 {
-	AUTO(result_set) *set = NULL;
+	AUTO(result_table) *table = NULL;
 	json_auto_t *export = NULL;
 	struct lm_error err;
 
-	if (paths->count != 1 || settings->out)
+	if (words_count(paths) != 1 || settings->out)
 		return FAIL(EXIT_BAD_INPUT, "--export takes exactly one file, and no --out");
-	if (result_set_load(paths->words[0], &set, &err))
+	if (result_table_load(paths, 1, &table, &err))
 		return FAIL(EXIT_BAD_INPUT, "%s", err.message);
-	export = export_set(set, settings->export);
+	export = export_set(table, settings->export);
 	put_json(stdout, export);
 	return EXIT_FINE;
 }
 
-static int write_exports(const char *folder, const struct result_set *set, struct lm_error *err)
+static int write_exports(const char *folder, const struct result_table *table, struct lm_error *err)
 {
 	static const char *const names[] = {
 		[EXPORT_BENCHER] = "bencher.json",
@@ -77,80 +81,100 @@ static int write_exports(const char *folder, const struct result_set *set, struc
 
 	for (size_t format = 0; !ret && format < ARRAY_SIZE(names); format++) {
 		AUTOFREE char *path = xasprintf("%s/%s", folder, names[format]);
-		json_auto_t *export = export_set(set, format);
+		json_auto_t *export = export_set(table, format);
 
 		ret = write_json_file(path, export, err);
 	}
 	return ret;
 }
 
-static int load_sets(struct comparison *comparison, const struct word_list *paths)
+/* Returns whether @folder holds results, which are then added. */
+static bool add_results_in(char ***paths, const char *folder)
 {
-	struct lm_error err;
+	static const char *const names[] = { "results.json", "bench.json" };
 
-	for (size_t i = 0; i < paths->count; i++) {
-		struct result_set **set = APPEND(comparison->sets, comparison->count);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		AUTOFREE char *path = xasprintf("%s/%s", folder, names[i]);
 
-		if (result_set_load(paths->words[i], set, &err))
-			return FAIL(EXIT_BAD_INPUT, "%s", err.message);
-		if ((*set)->kind != comparison->sets[0]->kind)
-			return FAIL(
-				EXIT_BAD_INPUT, "%s is %s, but %s is %s; compare files of one kind",
-				paths->words[0], string_at(comparison->sets[0]->document, "format"),
-				paths->words[i], string_at((*set)->document, "format"));
+		if (access(path, F_OK) == 0) {
+			words_add(paths, path);
+			return true;
+		}
 	}
-	return EXIT_FINE;
+	return false;
 }
 
-static int print_outcome(const struct settings *settings, const json_t *document,
-			 struct lm_error *err)
+/* A folder stands for its results, or else for those of each folder in it. */
+static void add_operand(char ***paths, const char *operand)
 {
-	json_auto_t *view = comparison_view(document);
+	size_t length = strlen(operand);
+	AUTOFREE char *folder = xstrndup(operand, length - (length && operand[length - 1] == '/'));
+	AUTOWORDS char **names = folder_names(operand, "*");
+	bool found = names && add_results_in(paths, folder);
 
-	if (settings->markdown)
-		return template_render(stdout, "compare.md", view, err);
-	if (settings->json)
-		put_json(stdout, document);
-	else
-		print_comparison(stdout, view);
-	return 0;
+	for (size_t i = 0, count = found ? 0 : words_count(names); i < count; i++) {
+		AUTOFREE char *inner = xasprintf("%s/%s", folder, names[i]);
+
+		found |= add_results_in(paths, inner);
+	}
+	if (!found)
+		words_add(paths, operand);
 }
 
-static int run(struct lm_context *context, const void *parsed, const struct word_list *paths)
+static int report(const struct settings *settings, const struct result_table *table)
 {
-	const struct settings *settings = parsed;
-	__attribute__((cleanup(comparison_free_sets))) struct comparison comparison = {
+	json_auto_t *document = compare_sets(&(struct comparison){
+		.table = table,
 		.mode = settings->mode,
-		.threshold = settings->threshold / 100,
+		.threshold =
+			(isnan(settings->threshold) ? DEFAULT_THRESHOLD : settings->threshold) /
+			100,
+		.steady = !isnan(settings->threshold),
 		.confidence = settings->confidence / 100,
 		.allow_missing = settings->allow_missing,
 		.allow_inconclusive = settings->allow_inconclusive,
-	};
-	json_auto_t *document = NULL;
+	});
+	json_auto_t *view = comparison_view(document);
+	struct lm_error err;
+
+	/* The files go first: a reader that leaves early ends the program. */
+	if (settings->out && (write_comparison(settings->out, document, view, &err) ||
+			      write_exports(settings->out, table, &err)))
+		return fail_output(&err);
+	if (settings->json)
+		put_json(stdout, document);
+	else if (!settings->markdown)
+		print_comparison(stdout, view);
+	else if (template_render(stdout, "compare.md", view, &err))
+		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
+	return comparison_exit_status(document);
+}
+
+static int run(struct lm_context *context, const void *parsed, const struct word_list *operands)
+{
+	const struct settings *settings = parsed;
+	AUTO(result_table) *table = NULL;
+	AUTOWORDS char **paths = NULL;
+	AUTOCLOSE int lock = -1;
 	struct lm_error err;
 
 	(void)context;
 	if (settings->json + settings->markdown + (settings->export != EXPORT_NONE) > 1)
 		return FAIL(EXIT_BAD_INPUT, "choose one of --json, --markdown and --export");
+	for (size_t i = 0; i < operands->count; i++)
+		add_operand(&paths, operands->words[i]);
 	if (settings->export != EXPORT_NONE)
 		return print_export(settings, paths);
-	if (paths->count < 2)
+	if (words_count(paths) < 2)
 		return FAIL(EXIT_BAD_INPUT,
 			    "compare needs two or more files; see 'linesman compare --help'");
-	if (load_sets(&comparison, paths))
-		return EXIT_BAD_INPUT;
-	if (settings->out && (check_result_files(settings->out, "compare", &err) ||
+	if (result_table_load(paths, words_count(paths), &table, &err))
+		return FAIL(EXIT_BAD_INPUT, "%s", err.message);
+	if (settings->out && (lock_folder(settings->out, &lock, &err) ||
+			      check_result_files(settings->out, "compare", &err) ||
 			      check_result_files(settings->out, "export", &err)))
 		return fail_output(&err);
-	document = compare_sets(&comparison);
-	/* The files go first: a reader that leaves early ends the program. */
-	if (settings->out &&
-	    (write_comparison(settings->out, document, &err) ||
-	     write_exports(settings->out, comparison.sets[comparison.count - 1], &err)))
-		return fail_output(&err);
-	if (print_outcome(settings, document, &err))
-		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
-	return comparison_exit_status(document);
+	return report(settings, table);
 }
 
 static const struct command compare = {
@@ -163,17 +187,18 @@ static const struct command compare = {
 		"allowing for the number of comparisons, and above the threshold. Metrics get\n"
 		"their spread from 'check --repeat N'.\n"
 		"\n"
-		"Three or more files are a trend, oldest first, or a fleet with an odd one out.\n"
+		"Three or more files are a trend, oldest first, or a fleet with odd ones out. A\n"
+		"folder stands for its results, or for those of each folder in it.\n"
 		"\n"
-		"Exits 1 on a regression and 2 on bad input. Exits 3 if a check that passed has "
-		"no\n"
-		"verdict now, or if nothing could be compared.",
+		"Exits 1 on a regression and 2 on bad input. Exits 3 where one may be hidden: a\n"
+		"check has no verdict now, a figure looks much worse and cannot be decided, or\n"
+		"a file verified nothing.",
 	.examples = "linesman compare 6.12/results.json 6.13/results.json\n"
 		    "linesman compare main/bench.json branch/bench.json --markdown\n"
-		    "linesman compare --as fleet hosts/*/results.json --out fleet\n"
+		    "linesman compare --as fleet hosts --out fleet\n"
 		    "linesman compare --export bencher results/latest/bench.json",
 	.options = options,
-	.defaults = &(const struct settings){ .threshold = DEFAULT_THRESHOLD,
+	.defaults = &(const struct settings){ .threshold = NAN,
 					      .confidence = DEFAULT_CONFIDENCE,
 					      .export = EXPORT_NONE },
 	.settings_size = sizeof(struct settings),

@@ -6,30 +6,55 @@
 
 #define ALPHA 0.05
 
-typedef void add_figure(json_t *export, const struct entry *entry, const struct figure *figure);
+/* A figure of an entry, with its 95% interval. */
+struct exported {
+	const char *entry;
+	const char *name;
+	const char *unit;
+	enum direction direction;
+	struct estimate estimate;
+};
+
+typedef void add_figure(json_t *export, const struct exported *figure);
 
 /* A check's duration goes along, since both services want something from every benchmark. */
-static void add_figures(json_t *export, const struct result_set *set, add_figure *add)
+static void add_entry(json_t *export, const struct result_table *table, const struct entry *entry,
+		      add_figure *add)
 {
-	for (size_t i = 0; i < set->entry_count; i++) {
-		const struct entry *entry = &set->entries[i];
-		double seconds = entry->seconds;
+	size_t set = table->set_count - 1;
+	double seconds = entry->outcomes[set].seconds;
 
-		if (!entry_is_measured(entry))
+	for (size_t i = 0; i < entry->figure_count; i++) {
+		const struct figure *figure = &entry->figures[i];
+		struct runs runs = runs_in(table, figure->slices, set);
+		bool is_ratio = strcmp(figure->unit, "ratio") == 0;
+
+		if (!runs.count)
 			continue;
-		for (size_t j = 0; j < entry->figure_count; j++)
-			add(export, entry, &entry->figures[j]);
-		if (isfinite(seconds) && !entry_find(entry, "seconds"))
-			add(export, entry,
-			    &(struct figure){ .name = "seconds",
-					      .unit = "seconds",
-					      .runs = { &seconds, 1 } });
+		add(export, &(struct exported){
+				    entry->name, figure->name, figure->unit, figure->direction,
+				    (is_ratio ? estimate_level : estimate_centre)(&runs, ALPHA) });
+		if (strcmp(figure->name, "seconds") == 0)
+			seconds = NAN;
 	}
+	if (isfinite(seconds))
+		add(export, &(struct exported){ entry->name,
+						"seconds",
+						"seconds",
+						DIRECTION_NONE,
+						{ seconds, NAN, NAN } });
 }
 
-static void add_for_bencher(json_t *export, const struct entry *entry, const struct figure *figure)
+static void add_figures(json_t *export, const struct result_table *table, add_figure *add)
 {
-	struct estimate estimate = estimate_centre(&figure->runs, ALPHA);
+	for (size_t i = 0; i < table->entry_count; i++)
+		if (outcome_is_measured(&table->entries[i].outcomes[table->set_count - 1]))
+			add_entry(export, table, &table->entries[i], add);
+}
+
+static void add_for_bencher(json_t *export, const struct exported *figure)
+{
+	struct estimate estimate = figure->estimate;
 	json_t *measure = json_pack("{sf}", "value", estimate.value);
 
 	if (!measure)
@@ -38,22 +63,22 @@ static void add_for_bencher(json_t *export, const struct entry *entry, const str
 		json_object_set_new(measure, "lower_value", json_real(estimate.low));
 		json_object_set_new(measure, "upper_value", json_real(estimate.high));
 	}
-	json_object_set_new(table_find_or_add(export, entry->name, json_object()), figure->name,
+	json_object_set_new(table_find_or_add(export, figure->entry, json_object()), figure->name,
 			    measure);
 }
 
-json_t *export_bencher(const struct result_set *set)
+json_t *export_bencher(const struct result_table *table)
 {
 	json_t *export = json_object();
 
-	add_figures(export, set, add_for_bencher);
+	add_figures(export, table, add_for_bencher);
 	return export;
 }
 
-static void add_for_github(json_t *export, const struct entry *entry, const struct figure *figure)
+static void add_for_github(json_t *export, const struct exported *figure)
 {
-	struct estimate estimate = estimate_centre(&figure->runs, ALPHA);
-	json_t *row = json_pack("{ss++ ss sf}", "name", entry->name, " ", figure->name, "unit",
+	struct estimate estimate = figure->estimate;
+	json_t *row = json_pack("{ss++ ss sf}", "name", figure->entry, " ", figure->name, "unit",
 				*figure->unit ? figure->unit : "value", "value", estimate.value);
 
 	if (isfinite(estimate.high))
@@ -62,10 +87,10 @@ static void add_for_github(json_t *export, const struct entry *entry, const stru
 	json_array_append_new(json_array_get(export, figure->direction == HIGHER_IS_BETTER), row);
 }
 
-json_t *export_github(const struct result_set *set, bool bigger_is_better)
+json_t *export_github(const struct result_table *table, bool bigger_is_better)
 {
 	json_auto_t *both = json_pack("[[] []]");
 
-	add_figures(both, set, add_for_github);
+	add_figures(both, table, add_for_github);
 	return json_incref(json_array_get(both, bigger_is_better));
 }

@@ -8,7 +8,7 @@
       <failure message="{{from}} -&gt; {{to}}">{{name}}{{?metric}} {{metric}}{{/metric}}: {{from}} -&gt; {{to}}{{?change}}, {{change}}{{/change}}{{?interval}} ({{interval}}){{/interval}}{{?note}}; {{note}}{{/note}}</failure>
       {{/failed}}
       {{?unverified}}
-      <error message="{{from}} -&gt; {{to}}">{{name}}: {{from}} -&gt; {{to}}; {{note}}</error>
+      <error message="{{from}} -&gt; {{to}}">{{name}}{{?metric}} {{metric}}{{/metric}}: {{from}} -&gt; {{to}}; {{note}}</error>
       {{/unverified}}
       {{?unclear}}
       <skipped message="{{from}} -&gt; {{to}}{{?note}}; {{note}}{{/note}}"/>
@@ -23,5 +23,12 @@
     </testcase>
   </testsuite>
   {{/empty}}
+  {{#doubts}}
+  <testsuite name="inputs" tests="1" failures="0" errors="1">
+    <testcase classname="compare" name="the inputs can be relied on">
+      <error message="{{.}}">{{scope}}</error>
+    </testcase>
+  </testsuite>
+  {{/doubts}}
 </testsuites>
 {{/tests}}

@@ -33,12 +33,13 @@ static const char cases[] =
 	"    expect:\n"
 	"      - {goal: easy, ratio: [linesman b, linesman a], measure: own_seconds, at_least: 2}\n"
 	"      - {goal: hard, ratio: [linesman b, linesman a], measure: own_seconds, at_most: 2}\n"
+	"      - {goal: within, ratio: [linesman b, 1800], measure: own_seconds, at_most: 1}\n"
 	"      - {goal: alone, ratio: [linesman a, perf], at_most: 2}\n";
 
 static void set_up(void)
 {
 	need_program("hyperfine");
-	scratch_file("cases/test.yaml", cases);
+	scratch_file("cases/test.yml", cases);
 	setenv("TMPDIR", scratch_path("temporary files/"), 1);
 }
 
@@ -149,6 +150,58 @@ Test(bench, a_users_workload_gets_a_clock_and_meets_no_shell)
 		"the workload fails without a profiler: exit status 1");
 }
 
+Test(bench, a_template_on_a_users_workload_has_a_slowdown_and_a_peer)
+{
+	struct run run = BENCH("--filter", "u/custom", "--workload", "u=true", "--peer-mode", "m",
+			       "--profiler", sound_tool("peer"), "--profiler",
+			       "own=sh -c 'sleep 0.05; {cmd}'", "--out", ".");
+	json_t *results =
+		json_at(parse_json(read_file(scratch_path("bench.json"), NULL)), "cases/0/results");
+
+	assert_outcome(run, 0, "(with start-up)");
+	cr_assert_str_eq(string_at(json_at(results, "1"), "command"), "linesman m OUT true");
+	cr_assert_gt(json_number_value(json_at(results, "2/slowdown/low")), 0);
+	cr_assert(json_equal(json_at(results, "2/slowdown"), json_at(results, "2/whole_run")));
+}
+
+Test(bench, a_template_that_does_not_run_a_users_workload_is_an_error)
+{
+	assert_outcome(BENCH("--filter", "u", "--profiler", "p=true {cmd}", "--workload",
+			     text_of("u='%s' compute", build_path("workloads/overhead"))),
+		       3, "so it did not run it");
+}
+
+Test(bench, results_keep_private_values_and_the_home_folder_to_themselves)
+{
+	static const char *const files[] = { "bench.json", "bench.html", "bench.md" };
+	char *home = keep(realpath(scratch_path("."), NULL));
+
+	setenv("HOME", home, 1);
+	assert_status(
+		BENCH("--filter", "u", "--out", ".", "--profiler",
+		      "t=env API=hush sh -c 'KEY=\"a hush\" {cmd}'", "--workload",
+		      text_of("u=true --token hush --password=hush db://me:hush@host %s/in", home)),
+		0);
+	for (size_t i = 0; i < sizeof(files) / sizeof(*files); i++) {
+		char *text = read_file(scratch_path("%s", files[i]), NULL);
+
+		assert_contains(text, "API=...");
+		cr_assert(!strstr(text, "hush") && !strstr(text, home), "%s", text);
+	}
+}
+
+Test(bench, a_temporary_folder_without_room_is_named_and_blames_no_profiler)
+{
+	struct run run = RUN("prlimit", "--fsize=4096", build_path("linesman"), "bench");
+
+	assert_status(run, 3);
+	assert_contains(run.err, "TMPDIR names another");
+	assert_outcome(BENCH("--filter", "w/m", "--baseline", "old", "--profiler",
+			     sound_tool("old"), "--profiler",
+			     tool("new", "echo No space left on device >&2; exit 1")),
+		       3, "TMPDIR names another");
+}
+
 Test(bench, a_cold_start_waits_a_second_first)
 {
 	struct run run = BENCH("--filter", "start-up-*", "--rounds", "1", "--out", ".",
@@ -165,7 +218,8 @@ Test(bench, each_goal_is_met_missed_or_not_measured)
 
 	assert_outcome(run, 0, "  met: easy\n    p b 900 s / p a ");
 	assert_outcome(run, 0, "  missed: hard\n");
-	assert_outcome(run, 0, "  not measured: alone\n\n1 of 3 speed goals met.");
+	assert_outcome(run, 0, "  met: within\n    p b 900 s / the limit 1800 s");
+	assert_outcome(run, 0, "  not measured: alone\n\n2 of 4 speed goals met.");
 	assert_matches_schema(read_file(scratch_path("bench.json"), NULL), "bench");
 }
 
@@ -201,6 +255,8 @@ Test(bench, bad_usage_is_refused_before_anything_is_timed)
 		{ "--workload", "x=ls \xff", "x/m: hyperfine takes only UTF-8" },
 		{ "--baseline", "p", "needs a second --profiler" },
 		{ "--out", "p/out", "not a folder" },
+		{ "--peer-mode", "g", "is no mode" },
+		{ "--cases", "temporary files", "has no .yaml or .yml file" },
 		{ "--cases", "absent", "cannot read the cases" },
 	};
 
@@ -212,6 +268,7 @@ Test(bench, bad_usage_is_refused_before_anything_is_timed)
 Test(bench, a_case_that_could_never_be_measured_is_refused)
 {
 	static const char *const files[][2] = {
+		{ "workloads: [{name: w, description: d, command: x}]", "two cases are named w/m" },
 		{ "\nmodes: [{name: x}]", "z.yaml:2: 'description' is missing" },
 		{ "modes: [{name: x, description: d, runs: [{tool: pref, command: x}]}]",
 		  "z.yaml:1: no file lists 'pref' under 'tools'" },

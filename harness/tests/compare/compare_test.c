@@ -2,51 +2,10 @@
 #include "support/printed.h"
 #include "support/run.h"
 #include "support/scratch.h"
+#include "tests/compare/results_files.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
-
-/* A check with only the keys of the contract. */
-static char *check(const char *name, const char *status)
-{
-	return text_of("{\"suite\": \"s\", \"name\": \"%s\", \"status\": \"%s\", \"reason\": null, "
-		       "\"seconds\": 0.4, \"metrics\": {\"share\": 0.5}}",
-		       name, status);
-}
-
-/* A check that passed five times, with values about @centre that lie @step apart. */
-static char *repeated(const char *name, const char *better, double centre, double step)
-{
-	return text_of("{\"suite\": \"s\", \"name\": \"%s\", \"status\": \"pass\", "
-		       "\"metrics\": {\"m\": %g}, \"samples\": {\"m\": [%g, %g, %g, %g, %g]}, "
-		       "\"metric_info\": {\"m\": {\"unit\": \"ns\", \"better\": \"%s\"}}}",
-		       name, centre, centre - 2 * step, centre - step, centre, centre + step,
-		       centre + 2 * step, better);
-}
-
-static char *results_on(const char *file, const char *machine, const char *checks)
-{
-	return scratch_file(file, text_of("{\"format\": \"linesman-results\", \"version\": 1, "
-					  "\"machine\": {%s}, \"checks\": [%s, %s]}",
-					  machine, check("steady", "pass"), checks));
-}
-
-static char *results(const char *file, const char *checks)
-{
-	return results_on(file, "\"hostname\": \"one\"", checks);
-}
-
-static void assert_text_at(const json_t *document, const char *path, const char *expected)
-{
-	const char *text = json_string_value(json_at(document, path)) ?: "(none)";
-
-	cr_assert_str_eq(text, expected, "%s is %s, not %s", path, text, expected);
-}
-
-static struct run compare_checks(const char *before, const char *after)
-{
-	return LINESMAN("compare", results("a.json", before), results("b.json", after));
-}
 
 Test(compare, each_change_of_status_has_its_verdict)
 {

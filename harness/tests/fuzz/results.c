@@ -4,14 +4,11 @@
 #include "comparison/view.h"
 #include "fuzz/support/fuzzing.h"
 
-static void compare_with_itself(struct result_set *set, enum comparison_mode mode)
+static void compare_with_itself(const struct result_table *table, enum comparison_mode mode)
 {
-	struct result_set *sets[] = { set, set, set };
-	const struct comparison comparison = { .sets = sets,
-					       .count = mode == COMPARE_PAIR ? 2 : 3,
-					       .mode = mode,
-					       .threshold = 0.05,
-					       .confidence = 0.95 };
+	const struct comparison comparison = {
+		.table = table, .mode = mode, .threshold = 0.05, .confidence = 0.95
+	};
 	json_auto_t *document = compare_sets(&comparison);
 	json_auto_t *view = comparison_view(document);
 	AUTOFREE char *text = NULL;
@@ -24,14 +21,15 @@ static void compare_with_itself(struct result_set *set, enum comparison_mode mod
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const enum comparison_mode modes[] = { COMPARE_PAIR, COMPARE_TREND, COMPARE_FLEET };
-	AUTO(result_set) *set = NULL;
+	enum comparison_mode mode = size % (COMPARE_FLEET + 1);
+	char *path = (char *)fuzz_file("results.json", data, size);
+	AUTO(result_table) *table = NULL;
 	struct lm_error err;
 
-	if (result_set_load(fuzz_file("results.json", data, size), &set, &err))
+	if (result_table_load((char *[]){ path, path, path }, 2 + size % 2, &table, &err))
 		return 0;
-	compare_with_itself(set, modes[size % ARRAY_SIZE(modes)]);
-	json_decref(export_bencher(set));
-	json_decref(export_github(set, size % 2));
+	compare_with_itself(table, mode);
+	json_decref(export_bencher(table));
+	json_decref(export_github(table, size % 2));
 	return 0;
 }

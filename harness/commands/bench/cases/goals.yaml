@@ -126,3 +126,19 @@ goals:
         ratio: [linesman 10M, linesman 1M]
         measure: peak_bytes
         at_most: 2
+
+  - name: compare-fleet
+    description: comparing the generated results of 1,000 machines, each with 600 checks
+    generated: true
+    prepare: ["{workloads}/generate_results {scratch}/fleet 1000 600"]
+    rounds: 1
+    runs:
+      - tool: linesman
+        command: compare --as fleet {scratch}/fleet --out {out}
+        prints: Each of 1000 machines
+        collects: anything
+    expect:
+      - goal: compare takes at most 200 MiB for 1,000 results
+        ratio: [linesman, 209715200]
+        measure: peak_bytes
+        at_most: 1
