@@ -112,9 +112,8 @@ static struct lm_object *get_object(struct lm_resolver *resolver, const struct l
 	if (!entry || !entry->object)
 		return NULL;
 	entry->object->first = entry->object->first ?: mapping;
-	/* A file that was out of reach may be within this process's. */
-	if (resolver->options.live && !entry->object->binary &&
-	    entry->object->latest_pid != mapping->pid)
+	/* A file that was out of reach may be within this process's, or have been overwritten. */
+	if (resolver->options.live && entry->object->latest_pid != mapping->pid)
 		entry->object->sought = false;
 	entry->object->latest_pid = mapping->pid;
 	entry->object->executable |= !!(mapping->protection & PROT_EXEC);

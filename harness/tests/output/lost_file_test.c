@@ -159,6 +159,7 @@ Test(lost_file, results_folders_replace_only_their_own_files)
 {
 	static const char *const commands[] = {
 		"check --replay " RESULTS "results --out $out",
+		"bench --replay " RESULTS "bench.json --out $out",
 		"compare " RESULTS "results/results.json " RESULTS
 		"results/results.json --out $out",
 	};

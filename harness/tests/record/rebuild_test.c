@@ -16,8 +16,10 @@ static void build_twice(const char *build_id)
 	assert_status(RUN("cc", "-DNAME=latter", "-DSTEP=2", build_id, "-o", "latter", "app.c"), 0);
 }
 
+/* `sh put FILE` overwrites the program. The kernel may hold that busy a little past its exit. */
 static struct run script(const char *text)
 {
+	scratch_file("put", "timeout 60 sh -c 'until cp \"$0\" app; do sleep 0.05; done' \"$1\"\n");
 	return RUN("bash", "-ec", text_of("PATH=$0:$PATH; %s", text), build_path(""));
 }
 
@@ -29,7 +31,7 @@ static void record(const char *recorder)
 	assert_status(
 		script(text_of(
 			"record() { linesman c2c record --source timer --duration 0.1 \"$@\"; };"
-			"cp before app; until linesman dump --symbols | grep before; do"
+			"sh put before; until linesman dump --symbols | grep before; do"
 			"  ((SECONDS < 60)); %s; done",
 			recorder)),
 		0);
@@ -55,7 +57,7 @@ static void assert_every_route_notices(const char *why)
 
 	for (size_t i = 0; i < ARRAY_SIZE(recorders); i++) {
 		record(recorders[i]);
-		assert_status(script("cp latter app; touch perf.data"), 0);
+		assert_status(script("sh put latter; touch perf.data"), 0);
 		assert_no_names(why);
 		assert_status(script("cp --remove-destination before app;"
 				     "linesman dump --symbols | grep before; rm perf.data"),
@@ -81,9 +83,21 @@ Test(rebuild, a_recording_that_identifies_nothing_goes_by_its_age)
 	record("record ./app");
 	assert_status(script("LC_ALL=C sed -i 's/\\[checksum]/[whatever]/' perf.data;"
 			     "linesman dump --symbols | grep before;"
-			     "until [ app -nt perf.data ]; do cp latter app; done"),
+			     "until [ app -nt perf.data ]; do sh put latter; done"),
 		      0);
 	assert_no_names("newer than the recording");
+}
+
+/* The recorder has the longer file mapped when the shorter one takes its inode. */
+Test(rebuild, a_program_that_is_overwritten_does_not_cost_the_recording)
+{
+	build_twice("-Wl,--build-id");
+	record("record ./app");
+	assert_status(
+		script("sh put \"$0/linesman\"; linesman c2c record --source timer -- sh -c "
+		       "'./app --version; sleep 0.3; sh put latter; timeout 0.2 ./app; true'"),
+		0);
+	assert_status(script("linesman dump | grep 'COMM.*comm=timeout'"), 0);
 }
 
 Test(rebuild, synth_identifies_what_is_mapped)
