@@ -19,18 +19,6 @@ uint64_t lm_sampler_now(const struct lm_sampler *sampler)
 	return monotonic_nanoseconds() - (uint64_t)sampler->clock_offset;
 }
 
-/* An event hangs up once its task and all that inherited from it are gone. */
-bool lm_sampler_follows_tasks(const struct lm_sampler *sampler)
-{
-	for (size_t i = 0; i < sampler->opened_count; i++) {
-		struct pollfd event = { .fd = sampler->opened[i].fd };
-
-		if (!sampler->events[sampler->opened[i].event].on_cpus && poll(&event, 1, 0) == 0)
-			return true;
-	}
-	return false;
-}
-
 int lm_sampler_check_attached(const struct lm_sampler *sampler, struct lm_error *err)
 {
 	const struct lm_exec *exec = &sampler->detachment.found;

@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 
@@ -28,13 +29,57 @@ static const char *take_word(const char *text, char *word)
 	return quote ? NULL : text;
 }
 
+/* Whether a shell would act on the unquoted character at @at, which follows @before. */
+static bool is_operator(const char *at, char before)
+{
+	/* As between the parameters of a URL. */
+	if (*at == '&')
+		return !isalnum((unsigned char)before) || !isalnum((unsigned char)at[1]);
+	if (*at == '$')
+		return isalnum((unsigned char)at[1]) || (at[1] && strchr("({_?$@", at[1]));
+	if (*at == '\n')
+		return before && at[strspn(at, BLANKS)];
+	if (*at == '~')
+		return (!before || before == ' ') && at[1] == '/';
+	return strchr("|;<>`", *at);
+}
+
+static int refuse_shell_syntax(const char *text, struct lm_error *err)
+{
+	char quote = 0, before = 0;
+
+	for (const char *at = text + strspn(text, BLANKS); *at; before = *at++) {
+		char shown[] = { '\'', *at, *at == at[1] ? *at : '\'', *at == at[1] ? '\'' : 0, 0 };
+
+		if (*at == quote)
+			quote = 0;
+		else if (*at == '\\' && at[1] && quote != '\'')
+			at++;
+		else if (!quote && (*at == '"' || *at == '\''))
+			quote = *at;
+		else if (!quote && is_operator(at, before))
+			return LM_FAIL(err, -EINVAL,
+				       "a command runs without a shell, so %s would be plain text; "
+				       "quote it, or write sh -c '...'",
+				       *at == '\n' ? "its second line" : shown);
+	}
+	return 0;
+}
+
 int split_words(const char *text, char ***words, struct lm_error *err)
 {
 	AUTOWORDS char **found = xcalloc(1, sizeof(*found));
 	AUTOFREE char *word = xmalloc(strlen(text) + 1);
 	size_t count = 0;
+	int ret = refuse_shell_syntax(text, err);
 
+	if (ret)
+		return ret;
 	for (const char *at = text; *(at += strspn(at, BLANKS));) {
+		if (starts_with(at, "\\\n")) { /* the line goes on */
+			at += 2;
+			continue;
+		}
 		at = take_word(at, word);
 		if (!at)
 			return LM_FAIL(err, -EINVAL, "a quote is not closed in: %s", text);

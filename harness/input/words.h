@@ -12,7 +12,10 @@ struct word_list {
 	size_t count;
 };
 
-/* Splits at blanks. Quotes and backslashes group as in a shell; nothing else is special. */
+/*
+ * Splits at blanks. Quotes and backslashes group as in a shell. Refuses what only a shell could do:
+ * unquoted operators, redirections, variables and further lines.
+ */
 int split_words(const char *text, char ***words, struct lm_error *err);
 
 /* Adds a copy of @word to an array that may be NULL. */

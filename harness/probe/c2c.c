@@ -2,7 +2,7 @@
 #include "base/command_line.h"
 #include "base/memory.h"
 #include "probe/c2c_objects.h"
-#include "probe/driver.h"
+#include "probe/probe.h"
 
 #include <linesman/c2c_recorder.h>
 
@@ -24,47 +24,43 @@ struct session {
 	struct lm_c2c_recorder *recording;
 };
 
-static int open_recording(void *user, struct lm_target *target, struct lm_error *err)
+static struct lm_c2c_recorder *recording_of(const struct instrument *instrument)
 {
-	struct session *session = user;
-
-	return lm_c2c_recorder_new(session->context, target, &session->options, &session->recording,
-				   err)
-		       ?: lm_c2c_recorder_start(session->recording, err);
+	return ((const struct session *)instrument->user)->recording;
 }
 
-static int begin_region(void *user, struct lm_target *target, struct lm_error *err)
+static int open_recording(struct instrument *instrument, struct lm_error *err)
 {
-	struct session *session = user;
+	struct session *session = instrument->user;
+	int ret = lm_c2c_recorder_new(session->context, instrument->target, &session->options,
+				      &session->recording, err)
+			  ?: lm_c2c_recorder_start(session->recording, err);
 
-	(void)target;
-	return session->options.start_disabled ? lm_c2c_recorder_enable(session->recording, err)
-					       : 0;
+	if (ret)
+		return ret;
+	instrument->fd = lm_c2c_recorder_fd(session->recording);
+	instrument->totals = lm_c2c_recorder_summary(session->recording)->totals;
+	return 0;
 }
 
-static int end_region(void *user, struct lm_target *target, struct lm_error *err)
+static int enable(struct instrument *instrument, struct lm_error *err)
 {
-	struct session *session = user;
-
-	(void)target;
-	return session->options.start_disabled ? lm_c2c_recorder_disable(session->recording, err)
-					       : 0;
+	return lm_c2c_recorder_enable(recording_of(instrument), err);
 }
 
-static int drain(void *user, struct lm_error *err)
+static int disable(struct instrument *instrument, struct lm_error *err)
 {
-	return lm_c2c_recorder_drain(((struct session *)user)->recording, err);
+	return lm_c2c_recorder_disable(recording_of(instrument), err);
 }
 
-static int recording_fd(void *user)
+static int drain(struct instrument *instrument, struct lm_error *err)
 {
-	return lm_c2c_recorder_fd(((struct session *)user)->recording);
+	return lm_c2c_recorder_drain(recording_of(instrument), err);
 }
 
-static int finish_recording(void *user, struct lm_target *target, struct lm_error *err)
+static int finish(struct instrument *instrument, struct lm_error *err)
 {
-	(void)target;
-	return lm_c2c_recorder_finish(((struct session *)user)->recording, err);
+	return lm_c2c_recorder_finish(recording_of(instrument), err);
 }
 
 static enum lm_c2c_record_with choose_source(const struct measurement *measurement)
@@ -88,15 +84,13 @@ static int measure(struct measurement *measurement, struct lm_error *err)
 		   .user_only = !with_flag(with, "kernel", false),
 		   .physical_addresses = with_flag(with, "physical-addresses", false));
 	struct session session = { .context = measurement->context };
-	const struct driver_hooks hooks = {
-		.launched = open_recording,
-		.begin = begin_region,
-		.end = end_region,
-		.poll = drain,
-		.poll_fd = recording_fd,
-		.finished = finish_recording,
-		.user = &session,
-	};
+	struct instrument instrument = { .user = &session,
+					 .over_regions = measures_regions(measurement),
+					 .open = open_recording,
+					 .enable = enable,
+					 .disable = disable,
+					 .drain = drain,
+					 .finish = finish };
 	int ret;
 
 	session.options = (struct lm_c2c_recorder_options){
@@ -106,10 +100,10 @@ static int measure(struct measurement *measurement, struct lm_error *err)
 		.memory = &memory,
 		.command_line = command_line(),
 		.no_watchpoints = !with_flag(with, "watchpoints", true),
-		.start_disabled = measurement->bundled || measurement->server,
+		.start_disabled = instrument.over_regions,
 	};
 	json_object_set_new(measurement->readings, "bundled", json_boolean(measurement->bundled));
-	ret = drive_command(measurement, &hooks, err);
+	ret = record_command(measurement->recorder, &instrument, err);
 	lm_c2c_recorder_free(session.recording);
 	return ret;
 }
@@ -333,6 +327,7 @@ static int evaluate(struct evaluation *evaluation, struct lm_error *err)
 }
 
 static const struct probe_option options[] = {
+	OPTION_OVER,
 	{ "source", WITH_CHOICE,
 	  "the check's `evidence` decides; else hardware where it shows HITM",
 	  .choices = "auto|hardware|timer" },
@@ -382,6 +377,7 @@ static const struct probe c2c_probe = {
 	.name = "c2c",
 	.summary = "records memory accesses and finds the cache lines that threads fight over",
 	.evidence = EVIDENCE_INFERRED,
+	.statistical = true,
 	.options = options,
 	.metrics = metrics,
 	.list_metrics = list_object_metrics,

@@ -2,7 +2,7 @@
 #include "base/diagnostics.h"
 #include "base/memory.h"
 #include "input/json_fields.h"
-#include "probe/driver.h"
+#include "probe/probe.h"
 #include "recorder/custom_profile.h"
 
 #include <errno.h>
@@ -15,8 +15,6 @@ DEFINE_AUTO(lm_custom_registry);
 struct profiling {
 	struct measurement *measurement;
 	struct custom_profile *profile;
-	bool over_region;
-	bool region_seen;
 };
 
 static int validate(const json_t *with, struct lm_error *err)
@@ -67,9 +65,9 @@ static void list_metrics(const json_t *with, metric_visitor *visit, void *user)
 	}
 }
 
-static int on_launch(void *user, struct lm_target *target, struct lm_error *err)
+static int open_profile(struct instrument *instrument, struct lm_error *err)
 {
-	struct profiling *profiling = user;
+	struct profiling *profiling = instrument->user;
 	const json_t *with = profiling->measurement->with;
 	struct custom_choice choice = {
 		.name = with_text(with, "event", ""),
@@ -78,82 +76,38 @@ static int on_launch(void *user, struct lm_target *target, struct lm_error *err)
 	};
 	struct custom_profile_options options = { .choices = &choice,
 						  .choice_count = 1,
-						  .start_disabled = profiling->over_region };
+						  .start_disabled = instrument->over_regions };
+	int ret = custom_profile_open(profiling->measurement->context, instrument->target, &options,
+				      &profiling->profile, err);
 
-	return custom_profile_open(profiling->measurement->context, target, &options,
-				   &profiling->profile, err);
+	if (!ret)
+		instrument->sampler = custom_profile_sampler(profiling->profile);
+	return ret;
 }
 
-/* Only the first region counts: a wait that spans the gap between two would be charged whole. */
-static int on_begin(void *user, struct lm_target *target, struct lm_error *err)
+static int save_profile(struct instrument *instrument, struct lm_error *err)
 {
-	struct profiling *profiling = user;
-
-	(void)target;
-	if (!profiling->over_region || profiling->region_seen)
-		return 0;
-	profiling->region_seen = true;
-	return lm_sampler_enable(custom_profile_sampler(profiling->profile), err);
-}
-
-static int on_end(void *user, struct lm_target *target, struct lm_error *err)
-{
-	struct profiling *profiling = user;
-
-	(void)target;
-	if (!profiling->over_region)
-		return 0;
-	return lm_sampler_disable(custom_profile_sampler(profiling->profile), err);
-}
-
-static int on_poll(void *user, struct lm_error *err)
-{
-	return lm_sampler_drain(custom_profile_sampler(((struct profiling *)user)->profile), err);
-}
-
-static int poll_fd(void *user)
-{
-	return lm_sampler_fd(custom_profile_sampler(((struct profiling *)user)->profile));
-}
-
-static int on_finish(void *user, struct lm_target *target, struct lm_error *err)
-{
-	struct profiling *profiling = user;
-	const struct measurement *measurement = profiling->measurement;
+	struct profiling *profiling = instrument->user;
 	json_auto_t *document = NULL;
-	int result;
+	int ret = custom_profile_finish(profiling->profile, &document, err);
 
-	(void)target;
-	if (profiling->over_region && !profiling->region_seen && !measurement->truth->skip &&
-	    !measurement->truth->unmet)
-		return LM_FAIL(err, -ENODATA,
-			       "%s never said `begin`; measure all of it with `over: command`",
-			       measurement->argv[0]);
-	result = custom_profile_finish(profiling->profile, &document, err);
-	if (!result)
-		json_object_update(measurement->readings, document);
-	return result;
+	if (!ret)
+		json_object_update(profiling->measurement->readings, document);
+	return ret;
 }
 
 static int measure(struct measurement *measurement, struct lm_error *err)
 {
-	const char *over = measurement->bundled || measurement->server ? "region" : "command";
-	struct profiling profiling = {
-		.measurement = measurement,
-		.over_region = strcmp(with_text(measurement->with, "over", over), "region") == 0,
-	};
-	struct driver_hooks hooks = { .launched = on_launch,
-				      .begin = on_begin,
-				      .end = on_end,
-				      .poll = on_poll,
-				      .poll_fd = poll_fd,
-				      .poll_milliseconds = DRAIN_MILLISECONDS,
-				      .finished = on_finish,
-				      .user = &profiling };
-	int result = drive_command(measurement, &hooks, err);
+	struct profiling profiling = { .measurement = measurement };
+	struct instrument instrument = { .user = &profiling,
+					 .over_regions = measures_regions(measurement),
+					 .drain_milliseconds = DRAIN_MILLISECONDS,
+					 .open = open_profile,
+					 .finish = save_profile };
+	int ret = record_command(measurement->recorder, &instrument, err);
 
 	custom_profile_free(profiling.profile);
-	return result;
+	return ret;
 }
 
 static double amount_of(const json_t *row, const char *metric)
@@ -205,16 +159,12 @@ static void evaluate_functions(struct evaluation *evaluation, const json_t *even
 static int evaluate(struct evaluation *evaluation, struct lm_error *err)
 {
 	const json_t *event = json_array_get(json_object_get(evaluation->readings, "events"), 0);
-	double lost = number_at(evaluation->readings, "lost");
 	const json_t *metric;
 	size_t index;
 
 	if (!event)
 		return LM_FAIL(err, -EBADMSG, "the readings hold no custom event");
-	evaluation_metric(evaluation, lost, "lost");
-	if (lost > 0)
-		evaluation_inconclusive(evaluation,
-					"%.0f records were lost, so the sums are too low", lost);
+	evaluation_metric(evaluation, number_at(evaluation->readings, "lost"), "lost");
 	json_array_foreach(json_object_get(event, "metrics"), index, metric) {
 		const char *name = string_at(metric, "name");
 
@@ -227,16 +177,14 @@ static int evaluate(struct evaluation *evaluation, struct lm_error *err)
 
 static const struct probe_option options[] = {
 	{ "event", WITH_TEXT, "the custom event: BLOCKTIME or PAGETOUCH", .required = true },
-	{ "over", WITH_CHOICE,
-	  "the first begin/end region (the default for workloads and servers) or the whole command",
-	  .choices = "region|command" },
+	OPTION_OVER,
 	{ "period", WITH_INTEGER, "events between samples", .minimum = 1, .maximum = 1e12 },
 	{ "frequency", WITH_INTEGER, "samples a second", .minimum = 1, .maximum = 1e6 },
 	{ 0 },
 };
 
 static const struct probe_metric metrics[] = {
-	{ "lost", "records lost; any makes the run inconclusive", NULL, BETTER_LOWER },
+	{ "lost", "records that did not fit a ring buffer", NULL, BETTER_LOWER },
 	{ 0 },
 };
 

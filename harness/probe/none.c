@@ -1,9 +1,9 @@
 /* Probe `none`: the check stands on the workload's ground truth and the machine's capabilities. */
-#include "probe/driver.h"
+#include "probe/probe.h"
 
 static int measure(struct measurement *measurement, struct lm_error *err)
 {
-	return measurement->argv ? drive_command(measurement, NULL, err) : 0;
+	return measurement->argv ? record_command(measurement->recorder, NULL, err) : 0;
 }
 
 static int evaluate(struct evaluation *evaluation, struct lm_error *err)

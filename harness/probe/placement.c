@@ -4,7 +4,7 @@
  */
 #include "base/memory.h"
 #include "probe/c2c_objects.h"
-#include "probe/driver.h"
+#include "probe/probe.h"
 
 #include <linesman/c2c.h>
 #include <linesman/sample.h>
@@ -21,11 +21,9 @@ struct session {
 	struct lm_context *context;
 	const char *path;
 	struct lm_recording *recording;
-	struct lm_sampler *sampler;
-	struct lm_writer *writer;
 };
 
-static int start_sampling(void *user, struct lm_target *target, struct lm_error *err)
+static int start_sampling(struct instrument *instrument, struct lm_error *err)
 {
 	/* Unlike page-faults, minor-faults fires once the page is there and has an address. */
 	static const struct perf_event_attr faults = {
@@ -38,60 +36,36 @@ static int start_sampling(void *user, struct lm_target *target, struct lm_error 
 	};
 	LM_OPTIONS(lm_sampler_options, options, .tracking = LM_TRACK_DATA);
 	LM_OPTIONS(lm_sampler_event, event, .attr = &faults, .name = "minor-faults");
-	struct session *session = user;
-	int ret = lm_sampler_new(session->context, target, session->recording, &options,
-				 &session->sampler, err);
+	struct session *session = instrument->user;
+	int ret = lm_sampler_new(session->context, instrument->target, session->recording, &options,
+				 &instrument->sampler, err);
 
 	if (!ret)
-		ret = lm_sampler_add(session->sampler, &event, err);
+		ret = lm_sampler_add(instrument->sampler, &event, err);
 	if (!ret)
-		ret = lm_sampler_open(session->sampler, err);
+		ret = lm_sampler_open(instrument->sampler, err);
 	if (!ret)
-		ret = lm_writer_open(session->path, session->recording, NULL, &session->writer,
+		ret = lm_writer_open(session->path, session->recording, NULL, &instrument->writer,
 				     err);
-	return ret ?: lm_sampler_start(session->sampler, lm_writer_sink(session->writer), err);
-}
-
-static int drain(void *user, struct lm_error *err)
-{
-	return lm_sampler_drain(((struct session *)user)->sampler, err);
-}
-
-static int sampler_fd(void *user)
-{
-	return lm_sampler_fd(((struct session *)user)->sampler);
-}
-
-static int finish_sampling(void *user, struct lm_target *target, struct lm_error *err)
-{
-	struct session *session = user;
-	int ret = lm_sampler_finish(session->sampler, err);
-
-	(void)target;
-	lm_sampler_free(TAKE(session->sampler));
-	return ret ?: lm_writer_finish(session->writer, err);
+	return ret
+		       ?: lm_sampler_start(instrument->sampler, lm_writer_sink(instrument->writer),
+					   err);
 }
 
 static int measure(struct measurement *measurement, struct lm_error *err)
 {
 	AUTOFREE char *path = xasprintf("%s/" RECORDING, measurement->folder);
 	struct session session = { .context = measurement->context, .path = path };
-	const struct driver_hooks hooks = {
-		.launched = start_sampling,
-		.poll = drain,
-		.poll_fd = sampler_fd,
-		.finished = finish_sampling,
-		.user = &session,
-	};
+	struct instrument instrument = { .user = &session, .open = start_sampling };
 	int ret = lm_recording_new(&session.recording, err);
 
 	if (!ret)
 		ret = lm_recording_describe_machine(session.recording, measurement->context,
 						    LM_TOPOLOGY_MEMORY, err);
 	if (!ret)
-		ret = drive_command(measurement, &hooks, err);
-	lm_sampler_free(session.sampler);
-	lm_writer_free(session.writer);
+		ret = record_command(measurement->recorder, &instrument, err);
+	lm_sampler_free(instrument.sampler);
+	lm_writer_free(instrument.writer);
 	lm_recording_free(session.recording);
 	return ret;
 }

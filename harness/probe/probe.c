@@ -58,6 +58,16 @@ bool with_flag(const json_t *with, const char *name, bool fallback)
 	return json_is_boolean(value) ? json_is_true(value) : fallback;
 }
 
+bool measures_regions(const struct measurement *measurement)
+{
+	const char *over = with_text(measurement->with, "over", NULL);
+
+	if (over)
+		return strcmp(over, "command") != 0;
+	return with_flag(measurement->with, "region",
+			 measurement->bundled || measurement->recorder->server);
+}
+
 LM_PRINTF(1, 0) static json_t *format_text(const char *format, va_list arguments)
 {
 	char text[4096];

@@ -4,14 +4,14 @@
  * and years later, so it must look at nothing else. Each half runs in a process of its own, which
  * has a time limit and whose descendants are killed when it ends.
  *
- * A run's folder holds readings.json, truth.txt (the ground truth), output.txt (what the command
- * printed) and whatever recordings the probe puts there.
+ * A run's folder holds readings.json (with the recorder's account), truth.txt (the ground truth),
+ * output.txt (what the command printed) and whatever recordings the probe puts there.
  */
 #ifndef LINESMAN_PROBE_PROBE_H
 #define LINESMAN_PROBE_PROBE_H
 
 #include "base/registry.h"
-#include "recorder/ground_truth.h"
+#include "recorder/recorder.h"
 
 #include <linesman/machine.h>
 
@@ -43,12 +43,23 @@ enum with_kind {
 struct probe_option {
 	const char *name;
 	enum with_kind kind;
-	const char *description;
+	const char *description; /* NULL for one that only stored suites have */
 	const char *choices;
 	double minimum;
 	double maximum;
 	bool required;
+	const char *former_choice; /* one more that stored suites have */
 };
+
+/* The row of every probe that can measure regions. See measures_regions(). */
+#define OPTION_OVER                                                                                \
+	{                                                                                          \
+		"over", WITH_CHOICE,                                                               \
+			"what is measured: by default the regions of a workload or a server, and " \
+			"all of any "                                                              \
+			"other command",                                                           \
+			.choices = "regions|command", .former_choice = "region"                    \
+	}
 
 /* Which way `compare` takes for an improvement. */
 enum better {
@@ -75,8 +86,6 @@ struct probe_metric {
 /* The metric need not outlive the call. */
 typedef void metric_visitor(void *user, const struct probe_metric *metric);
 
-struct launch;
-
 /* What measure() is given. */
 struct measurement {
 	struct lm_context *context;
@@ -84,13 +93,12 @@ struct measurement {
 	enum evidence evidence; /* what the check declares */
 	char *const *argv; /* the workload or command; NULL when the check has none */
 	bool bundled; /* it is one of our workloads, and states its ground truth */
-	bool server; /* the check has `ready`, `load` or `duration` */
 	const struct lm_cpu_map *cpus; /* this process is already confined to them */
 	const char *core_pmu; /* the PMU of those CPUs under `each` and --each-cpu, else NULL */
 	const char *folder; /* absolute; exists and is empty */
 	json_t *readings; /* an object to fill, saved when measure() returns */
 	struct ground_truth *truth; /* grows as the workload speaks, and is saved likewise */
-	const struct launch *launch; /* for drive_command() */
+	struct recorder *recorder; /* for record_command() */
 };
 
 /* What evaluate() is given. It answers through the evaluation_ functions below. */
@@ -115,6 +123,7 @@ struct probe {
 	const char *summary;
 	enum probe_command command; /* whether a check gives `workload` or `command` */
 	enum evidence evidence; /* for a check that declares none and has not run */
+	bool statistical; /* it samples, so what it finds stands even if records were lost */
 	const struct probe_option *options; /* ends with an empty row; NULL for none */
 	const struct probe_metric *metrics; /* likewise */
 	/*
@@ -123,7 +132,10 @@ struct probe {
 	void (*list_metrics)(const json_t *with, metric_visitor *visit, void *user);
 	/* Optional: refuses options when the suite is read. Must not depend on this machine. */
 	int (*validate)(const json_t *with, struct lm_error *err);
-	/* A failure of either half makes the check an `error`, with the message as its reason. */
+	/*
+	 * A failure of either half makes the check an `error`, with the message as its reason.
+	 * -EPROTO says that the kernel gave impossible data, and makes it `fail`.
+	 */
 	int (*measure)(struct measurement *measurement, struct lm_error *err);
 	int (*evaluate)(struct evaluation *evaluation, struct lm_error *err);
 };
@@ -142,6 +154,9 @@ void probe_visit_metrics(const struct probe *probe, const json_t *with, metric_v
 const char *with_text(const json_t *with, const char *name, const char *fallback);
 double with_number(const json_t *with, const char *name, double fallback);
 bool with_flag(const json_t *with, const char *name, bool fallback);
+
+/* What `over` says, or else whether the command is a workload or a server. */
+bool measures_regions(const struct measurement *measurement);
 
 /* Sets a metric, whose name must be declared. NAN is undefined, as is one that is never set. */
 void evaluation_metric(struct evaluation *evaluation, double value, const char *name_format, ...)

@@ -1,6 +1,6 @@
 /* The trace probe: records tracepoints, totals their fields, and holds them against the truth. */
 #include "base/memory.h"
-#include "probe/driver.h"
+#include "probe/probe.h"
 #include "probe/trace_truth.h"
 
 #include <errno.h>
@@ -13,62 +13,22 @@ DEFINE_AUTO(lm_event_list);
 DEFINE_AUTO(lm_reader);
 
 struct session {
-	struct measurement *measurement;
+	const struct measurement *measurement;
 	struct tracing_request request;
 	struct tracing tracing;
-	struct lm_writer *writer;
 };
 
-static int launched(void *user, struct lm_target *target, struct lm_error *err)
+static int open_tracing(struct instrument *instrument, struct lm_error *err)
 {
-	struct session *session = user;
+	struct session *session = instrument->user;
+	struct tracing *tracing = &session->tracing;
 	const struct lm_context *context = session->measurement->context;
 	AUTOFREE char *path = xasprintf("%s/" RECORDING_NAME, session->measurement->folder);
-	int ret = tracing_open(&session->tracing, context, target, &session->request, err);
+	int ret = tracing_open(tracing, context, instrument->target, &session->request, err)
+			  ?: tracing_open_writer(tracing, context, path, &instrument->writer, err);
 
-	ret = ret ?: tracing_open_writer(&session->tracing, context, path, &session->writer, err);
-	return ret
-		       ?: lm_sampler_start(session->tracing.sampler,
-					   lm_writer_sink(session->writer), err);
-}
-
-static int begin(void *user, struct lm_target *target, struct lm_error *err)
-{
-	struct session *session = user;
-
-	(void)target;
-	return session->request.start_disabled ? lm_sampler_enable(session->tracing.sampler, err)
-					       : 0;
-}
-
-static int end(void *user, struct lm_target *target, struct lm_error *err)
-{
-	struct session *session = user;
-
-	(void)target;
-	return session->request.start_disabled ? lm_sampler_disable(session->tracing.sampler, err)
-					       : 0;
-}
-
-static int drain(void *user, struct lm_error *err)
-{
-	return lm_sampler_drain(((struct session *)user)->tracing.sampler, err);
-}
-
-static int sampler_fd(void *user)
-{
-	return lm_sampler_fd(((struct session *)user)->tracing.sampler);
-}
-
-static int finished(void *user, struct lm_target *target, struct lm_error *err)
-{
-	struct session *session = user;
-	int ret = lm_sampler_finish(session->tracing.sampler, err);
-
-	(void)target;
-	ret = ret ?: lm_writer_finish(session->writer, err);
-	lm_sampler_free(TAKE(session->tracing.sampler));
-	return ret;
+	instrument->sampler = tracing->sampler;
+	return ret ?: lm_sampler_start(tracing->sampler, lm_writer_sink(instrument->writer), err);
 }
 
 static int measure(struct measurement *measurement, struct lm_error *err)
@@ -78,16 +38,11 @@ static int measure(struct measurement *measurement, struct lm_error *err)
 		.measurement = measurement,
 		.request = { .filter = with_text(with, "filter", NULL),
 			     .ring_size = (size_t)with_number(with, "ring_kib", 0) * 1024,
-			     .start_disabled = with_flag(
-				     with, "region", measurement->bundled || measurement->server) },
+			     .start_disabled = measures_regions(measurement) },
 	};
-	const struct driver_hooks hooks = { .launched = launched,
-					    .begin = begin,
-					    .end = end,
-					    .poll = drain,
-					    .poll_fd = sampler_fd,
-					    .finished = finished,
-					    .user = &session };
+	struct instrument instrument = { .user = &session,
+					 .over_regions = session.request.start_disabled,
+					 .open = open_tracing };
 	AUTO(lm_event_list) *events = NULL;
 	int ret = lm_event_list_new(measurement->context, &events, err);
 	const json_t *name;
@@ -96,8 +51,8 @@ static int measure(struct measurement *measurement, struct lm_error *err)
 	json_array_foreach(json_object_get(with, "events"), index, name)
 		ret = ret ?: tracing_parse(events, json_string_value(name), err);
 	session.request.events = events;
-	ret = ret ?: drive_command(measurement, &hooks, err);
-	lm_writer_free(session.writer);
+	ret = ret ?: record_command(measurement->recorder, &instrument, err);
+	lm_writer_free(instrument.writer);
 	tracing_close(&session.tracing);
 	return ret;
 }
@@ -174,8 +129,9 @@ static int count_record(void *user, const struct lm_record *record, struct lm_er
 
 		if (totalled->format != format)
 			continue;
-		if (lm_tracepoint_field_number(totalled->field, &record->sample, &bits, err))
-			return err->code;
+		if (lm_tracepoint_field_number(totalled->field, &record->sample, &bits, NULL))
+			return LM_FAIL(err, -EPROTO, "a record of %s is too short for its field %s",
+				       lm_tracepoint_name(format), totalled->field->name);
 		value = totalled->field->is_signed ? (double)bits : (double)(uint64_t)bits;
 		total->sum += value;
 		total->least = fmin(total->least, value);
@@ -250,9 +206,8 @@ static const struct probe_option options[] = {
 	{ "events", WITH_LIST, "the tracepoints, as SYSTEM:EVENT or globs", .required = true },
 	{ "filter", WITH_TEXT,
 	  .description = "a kernel filter for all of them, such as `fd == 3`" },
-	{ "region", WITH_FLAG,
-	  .description =
-		  "record only between `begin` and `end`; the default for workloads and servers" },
+	OPTION_OVER,
+	{ .name = "region", .kind = WITH_FLAG },
 	{ "ring_kib", WITH_INTEGER, "the size of each CPU's buffer", .minimum = 4,
 	  .maximum = 1 << 20 },
 	{ 0 },

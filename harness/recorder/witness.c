@@ -54,11 +54,6 @@ void witness_drain(struct witness *witness)
 		witness_close(witness);
 }
 
-bool witness_sees_tasks(const struct witness *witness)
-{
-	return witness->sampler && lm_sampler_follows_tasks(witness->sampler);
-}
-
 int witness_finish(struct witness *witness, struct lm_error *err)
 {
 	if (!witness->sampler || lm_sampler_finish(witness->sampler, NULL))

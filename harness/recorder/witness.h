@@ -1,7 +1,4 @@
-/*
- * Looks on while a target is counted or sampled, and tells what those events cannot: whether the
- * kernel took them away, and whether tasks that carry them outlive the command.
- */
+/* Looks on while a target is measured, to tell whether the kernel took its events away. */
 #ifndef LINESMAN_RECORDER_WITNESS_H
 #define LINESMAN_RECORDER_WITNESS_H
 
@@ -21,8 +18,6 @@ void witness_close(struct witness *witness);
 /* Drain it whenever the descriptor, which may be -1, is readable. */
 int witness_fd(const struct witness *witness);
 void witness_drain(struct witness *witness);
-
-bool witness_sees_tasks(const struct witness *witness);
 
 /* Ends the watch. Fails if the kernel detached the events, with the cause and the remedy. */
 int witness_finish(struct witness *witness, struct lm_error *err);

@@ -14,9 +14,10 @@
 #define CPU_LIMIT 65536
 /* A stretch of work takes some 20 microseconds, and an interrupt adds a few. */
 #define STRETCH_MULTIPLICATIONS 20000
+#define LONGEST_REAL_TIME_NS (200 * MILLISECOND)
 #define STALL_NS 500000
 /* Half of the tolerance of the checks on clocks. */
-#define MOST_STALLED 0.005
+#define MOST_DISTURBED 0.005
 
 /* Nanoseconds for which the thread was ready and had no CPU; 0 if the kernel does not say. */
 static uint64_t time_in_run_queue(void)
@@ -51,14 +52,27 @@ static uint64_t work_until(uint64_t end)
 	return stalled;
 }
 
+/* Takes the lowest real-time priority, where that is allowed and starves nobody. */
+static void keep_cpu(uint64_t nanoseconds)
+{
+	if (nanoseconds <= LONGEST_REAL_TIME_NS)
+		sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 });
+}
+
 /*
  * A thread's CPU clock may leave out time that the hypervisor or interrupts took while it was on a
  * CPU, and perf's clocks do not. That is whatever passed neither running nor waiting to run.
+ *
+ * When a wake-up preempts a thread, the scheduler dates the switch to the wake-up and perf to the
+ * switch itself. What lies between, such as an interrupt's way from another CPU, is waiting to the
+ * one and running to the other, and in a guest can take over a millisecond. So the thread keeps its
+ * CPU if it may, and else must hardly have waited at all.
  */
 void spin(void)
 {
 	uint64_t wanted = count_or(100, 1) * MILLISECOND, start, waited, ran, passed, stalled;
 
+	keep_cpu(wanted);
 	time_in_run_queue();
 	truth_begin();
 	ran = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
@@ -71,10 +85,14 @@ void spin(void)
 	truth_end();
 	truth_value("cpu_ms", ran / MILLISECOND);
 	truth_value("stolen_ms", passed > ran + waited ? (passed - ran - waited) / MILLISECOND : 0);
-	if (stalled > MOST_STALLED * ran)
+	if (stalled > MOST_DISTURBED * ran)
 		truth_unmet(
 			"the thread was charged %.1f ms in which it did no work: the CPU stalled",
 			stalled / MILLISECOND);
+	if (waited > MOST_DISTURBED * ran)
+		truth_unmet("other work preempted the thread for %.1f ms, and the scheduler and "
+			    "perf date such switches differently; use an idle CPU, or run as root",
+			    waited / MILLISECOND);
 }
 
 /*

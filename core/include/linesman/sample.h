@@ -134,9 +134,6 @@ LM_API const struct lm_sampler_totals *lm_sampler_totals(const struct lm_sampler
  */
 LM_API int lm_sampler_check_attached(const struct lm_sampler *sampler, struct lm_error *err);
 
-/* Whether any task that has the events still lives. It may swallow a wake-up, so drain next. */
-LM_API bool lm_sampler_follows_tasks(const struct lm_sampler *sampler);
-
 /* The kernel's CLOCK_MONOTONIC, as records have it. A time namespace shifts the caller's. */
 LM_API uint64_t lm_sampler_now(const struct lm_sampler *sampler);
 

@@ -4,11 +4,13 @@
 #include "base/memory.h"
 #include "check/run/supervisor.h"
 #include "check/suite/metric_names.h"
+#include "input/json_fields.h"
 #include "output/file.h"
 #include "recorder/command_output.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 
 DEFINE_AUTO(ground_truth);
 
@@ -30,19 +32,24 @@ static int measure(const struct trial *trial, struct evaluation *evaluation, str
 	AUTOFREE char *readings_path = xasprintf("%s/" READINGS_FILE, trial->folder);
 	AUTO(ground_truth) *truth = ground_truth_new();
 	json_auto_t *readings = json_object();
+	struct recorder recorder = { .context = trial->context,
+				     .launch = &trial->run->launch,
+				     .bundled = trial->run->bundled,
+				     .server = trial->run->server,
+				     .folder = trial->folder,
+				     .truth = truth };
 	struct measurement measurement = {
 		.context = trial->context,
 		.with = trial->run->with,
 		.evidence = trial->check->evidence,
 		.argv = trial->run->launch.argv,
 		.bundled = trial->run->bundled,
-		.server = trial->run->server,
 		.cpus = trial->cpus,
 		.core_pmu = trial->core_pmu,
 		.folder = trial->folder,
 		.readings = readings,
 		.truth = truth,
-		.launch = &trial->run->launch,
+		.recorder = &recorder,
 	};
 	int ret = make_folders(trial->folder, err) ?: keep_own_output(trial, err);
 
@@ -53,13 +60,16 @@ static int measure(const struct trial *trial, struct evaluation *evaluation, str
 	if (ret && !lm_context_is_fixture(trial->context))
 		return ret;
 	ret = trial->check->probe->measure(&measurement, err);
-	if (ret) {
+	if (ret == -EPROTO) {
+		ACCOUNT_NOTE(recorder.account.impossible, err->message);
+	} else if (ret) {
 		ground_truth_save(truth, truth_path, NULL);
 		/* A workload that leaves early with `skip` gives some probes nothing to read. */
 		if (truth->skip && ret != -ECHILD)
 			evaluation_skip(evaluation, "%s", truth->skip);
 		return ret;
 	}
+	json_object_set_new(readings, ACCOUNT_KEY, account_to_json(&recorder.account));
 	return ground_truth_save(truth, truth_path, err)
 		       ?: write_json_file(readings_path, readings, err);
 }
@@ -94,6 +104,44 @@ static void add_ground_truth(struct evaluation *evaluation, const struct ground_
 	}
 }
 
+static bool is_about_loss(const struct trial *trial)
+{
+	const char *lost = trial->run == &trial->check->run ? "lost" : CONTROL_PREFIX "lost";
+	const char *name;
+
+	for (size_t i = 0; i < trial->check->expect.count; i++)
+		for (size_t j = 0;
+		     (name = expectation_name_at(trial->check->expect.items[i].expectation, j));
+		     j++)
+			if (strcmp(name, lost) == 0)
+				return true;
+	return false;
+}
+
+/* The one rule by which a run that saw too little is no pass. */
+static int heed_account(const struct trial *trial, struct evaluation *evaluation,
+			struct account *account, struct lm_error *err)
+{
+	const struct probe *probe = trial->check->probe;
+	double lost = number_at(json_object_get(evaluation->findings, "metrics"), "lost");
+	AUTOFREE char *reason = NULL;
+	enum shortfall shortfall;
+
+	/* Stored readings may have no account, and yet show their losses. */
+	if (lost > 0 && !account->lost && !probe->statistical && probe->command != COMMAND_REFUSED)
+		account->lost = (uint64_t)lost;
+	if (is_about_loss(trial))
+		account->lost = 0;
+	shortfall = account_judge(account, &reason);
+	if (shortfall == SHORTFALL_ERROR)
+		return LM_FAIL(err, -ENODATA, "%s", reason);
+	if (shortfall == SHORTFALL_RECORDS && !probe->statistical)
+		evaluation_inconclusive(evaluation, "%s", reason);
+	else if (shortfall != SHORTFALL_NONE) /* this is the cause of any doubt of the probe's */
+		json_object_set_new(evaluation->findings, "doubt", json_text(reason));
+	return 0;
+}
+
 static int evaluate(const struct trial *trial, struct evaluation evaluation, struct lm_error *err)
 {
 	AUTOFREE char *truth_path = xasprintf("%s/" TRUTH_FILE, trial->folder);
@@ -101,6 +149,7 @@ static int evaluate(const struct trial *trial, struct evaluation evaluation, str
 	AUTO(ground_truth) *truth = NULL;
 	json_error_t syntax;
 	json_auto_t *readings = json_load_file(readings_path, JSON_ALLOW_NUL, &syntax);
+	struct account account;
 	int ret;
 
 	if (!json_is_object(readings))
@@ -109,6 +158,9 @@ static int evaluate(const struct trial *trial, struct evaluation evaluation, str
 	ret = ground_truth_load(truth_path, &truth, err);
 	if (ret)
 		return ret;
+	account_from_json(&account, json_object_get(readings, ACCOUNT_KEY));
+	if (account.impossible[0])
+		return LM_FAIL(err, -EPROTO, "%s", account.impossible);
 	evaluation.readings = readings;
 	evaluation.truth = truth;
 	if (truth->skip)
@@ -117,6 +169,7 @@ static int evaluate(const struct trial *trial, struct evaluation evaluation, str
 		evaluation_inconclusive(&evaluation, "%s", truth->unmet);
 	ret = trial->check->probe->evaluate(&evaluation, err)
 		      ?: check_declared(trial, evaluation.findings, err);
+	ret = heed_account(trial, &evaluation, &account, err) ?: ret;
 	add_ground_truth(&evaluation, truth);
 	json_object_set_new(evaluation.findings, "evidence",
 			    json_text(evidence_name(evaluation.evidence)));
@@ -147,7 +200,8 @@ static json_t *work(const void *user)
 	if (!ret)
 		ret = evaluate(trial, evaluation, &err);
 	if (ret && !json_object_get(evaluation.findings, "skip"))
-		json_object_set_new(evaluation.findings, "error", json_text(err.message));
+		json_object_set_new(evaluation.findings, ret == -EPROTO ? "fail" : "error",
+				    json_text(err.message));
 	return evaluation.findings;
 }
 

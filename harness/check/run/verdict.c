@@ -14,7 +14,8 @@
 
 bool findings_are_usable(const json_t *findings)
 {
-	static const enum status troubles[] = { STATUS_ERROR, STATUS_SKIP, STATUS_INCONCLUSIVE };
+	static const enum status troubles[] = { STATUS_FAIL, STATUS_ERROR, STATUS_SKIP,
+						STATUS_INCONCLUSIVE };
 
 	for (size_t i = 0; i < ARRAY_SIZE(troubles); i++) {
 		if (json_object_get(findings, status_name(troubles[i])))
@@ -168,7 +169,8 @@ json_t *outcome_of_findings(const struct check *check, struct lm_capabilities *c
 	for (size_t i = 0; i < ARRAY_SIZE(details); i++)
 		copy_member(outcome, findings, details[i]);
 	copy_member(outcome, control, "generated");
-	if (take_either(outcome, STATUS_ERROR, findings, control) ||
+	if (take_either(outcome, STATUS_FAIL, findings, control) ||
+	    take_either(outcome, STATUS_ERROR, findings, control) ||
 	    take_either(outcome, STATUS_SKIP, findings, control))
 		return outcome;
 	/*

@@ -226,6 +226,8 @@ static int read_option(const struct probe_option *option, const struct tree *nod
 	case WITH_CHOICE:
 		ret = tree_text(node, &text, err);
 		*value = json_text(text);
+		if (option->former_choice && strcmp(text, option->former_choice) == 0)
+			return ret;
 		return ret || !option->choices ? ret
 					       : tree_choice(node, option->choices, &choice, err);
 	case WITH_FLAG:

@@ -74,7 +74,8 @@ static void write_probe(FILE *out, const struct probe *probe)
 	if (probe->options)
 		fputs("\n| `with` | Takes | Meaning |\n|---|---|---|\n", out);
 	for (const struct probe_option *option = probe->options; option && option->name; option++)
-		write_option(out, option);
+		if (option->description)
+			write_option(out, option);
 	if (probe->metrics || probe->list_metrics)
 		fputs("\n| Metric | Meaning | Unit | Better |\n|---|---|---|---|\n", out);
 	probe_visit_metrics(probe, NULL, write_metric, out);

@@ -231,7 +231,7 @@ static void sum_up(const struct settings *settings, const struct lm_c2c_recorder
 			      format_quantity(seconds, "seconds").text, whole ? ", none lost" : "",
 			      strcmp(settings->output, "-") ? settings->output : "standard output",
 			      format_quantity((double)summary->file_size, "bytes").text);
-	if (!settings->quiet && !totals->samples && !totals->aux_bytes)
+	if (!settings->quiet && !totals->samples && !totals->aux_bytes && !totals->detached)
 		print_message("nothing was sampled: the target ran too briefly, or was idle");
 	warn_of_losses(summary);
 }

@@ -34,16 +34,16 @@ int stat_hook_parse(struct stat_hook *hook, const char *option, const char *text
 	hook->option = option;
 	if (!text)
 		return EXIT_FINE;
-	if (split_words(text, &hook->words, &err))
-		return FAIL(EXIT_BAD_INPUT, "%s: %s", option, err.message);
-	if (!hook->words[0])
-		return FAIL(EXIT_BAD_INPUT, "%s needs a command", option);
 	if (first_shell_syntax(text))
 		return FAIL(
 			EXIT_BAD_INPUT,
 			"%s runs its command without a shell, so '%c' would be plain text; quote "
 			"it, or write %s \"sh -c '...'\"",
 			option, first_shell_syntax(text), option);
+	if (split_words(text, &hook->words, &err))
+		return FAIL(EXIT_BAD_INPUT, "%s: %s", option, err.message);
+	if (!hook->words[0])
+		return FAIL(EXIT_BAD_INPUT, "%s needs a command", option);
 	return EXIT_FINE;
 }
 

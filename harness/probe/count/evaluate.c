@@ -38,6 +38,9 @@ static struct sum sum_readings(const json_t *saved, const struct ground_truth *t
 	/* A thread that slept throughout did count 0; one that ran without its counter did not. */
 	if (!found || (enabled > 0 && running == 0))
 		return (struct sum){ NAN, NAN, found ? 0 : NAN };
+	/* The kernel's own events never wait for a counter: scaling could only add its errors. */
+	if (!json_is_true(json_object_get(saved, "hardware")))
+		scaled = raw;
 	return (struct sum){ raw * scale, scaled * scale, running / enabled };
 }
 
@@ -59,6 +62,9 @@ static void evaluate_event(struct evaluation *evaluation, const char *name, cons
 		evaluation_metric(evaluation,
 				  sum_readings(saved, truth, 0, truth->threads[i].name).scaled,
 				  "thread.%s.%s", truth->threads[i].name, name);
+	if (json_is_true(json_object_get(saved, "dead")))
+		evaluation_doubt(evaluation,
+				 "the counter of %s does not work, so its 0 says nothing", event);
 	if (*string_at(saved, "fault"))
 		evaluation_note(evaluation, "%s", string_at(saved, "fault"));
 	else if (all.running == 0)

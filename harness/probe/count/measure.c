@@ -2,7 +2,6 @@
 #include "base/escape.h"
 #include "base/memory.h"
 #include "probe/count/count.h"
-#include "probe/driver.h"
 #include "probe/event_choice.h"
 #include "probe/event_trouble.h"
 #include "recorder/event_kind.h"
@@ -100,21 +99,21 @@ static int open_tallies(struct counting *counting, const struct lm_thread_map *t
 	return ret;
 }
 
-static int on_launch(void *counting, struct lm_target *target, struct lm_error *err)
+static int on_launch(struct instrument *instrument, struct lm_error *err)
 {
-	return open_tallies(counting, lm_target_threads(target), true, err);
+	return open_tallies(instrument->user, lm_target_threads(instrument->target), true, err);
 }
 
-/* The command's threads, and any in other processes that the workload has named. */
-static int on_begin(void *user, struct lm_target *target, struct lm_error *err)
+/* The threads of the command's processes, and any others that it has named. */
+static int on_begin(struct instrument *instrument, struct lm_error *err)
 {
-	struct counting *counting = user;
+	struct counting *counting = instrument->user;
 	const struct lm_context *context = counting->measurement->context;
 	const struct ground_truth *truth = counting->measurement->truth;
 	AUTO(lm_thread_map) *threads = NULL;
 	int ret = lm_thread_map_new(&threads, err)
-			  ?: lm_thread_map_add_process(threads, context,
-						       lm_target_command_pid(target), err);
+			  ?: recorder_add_threads(counting->measurement->recorder,
+						  instrument->target, threads, err);
 
 	for (size_t i = counting->earlier_threads; !ret && i < truth->thread_count; i++)
 		lm_thread_map_add_thread(threads, context, truth->threads[i].tid, NULL);
@@ -145,8 +144,11 @@ static void save_readings(struct tally *tally, const struct lm_counts *counts, i
 	const struct lm_thread_map *threads = lm_counts_threads(counts);
 	size_t origins = 0;
 
-	for (size_t i = 0; i < lm_event_list_count(events); i++)
+	for (size_t i = 0; i < lm_event_list_count(events); i++) {
 		origins = MAX(origins, lm_event_list_at(events, i)->origin + 1);
+		if (tally->hardware && lm_counters_dead(tally->counters, i))
+			json_object_set_new(tally->saved, "dead", json_true());
+	}
 	tally->alone = origins == 1;
 	for (size_t thread = 0; thread < lm_thread_map_count(threads); thread++) {
 		for (size_t origin = 0; origin < origins; origin++) {
@@ -165,19 +167,39 @@ static void save_readings(struct tally *tally, const struct lm_counts *counts, i
 	}
 }
 
+/* A counter that is @armed for the exec of a command that ran has been enabled. */
+static int check_times(const struct lm_counts *counts, bool armed, struct lm_error *err)
+{
+	uint64_t enabled = 0;
+	bool opened = false;
+
+	for (size_t i = 0; i < lm_event_list_count(lm_counts_events(counts)); i++) {
+		struct lm_count total;
+
+		lm_counts_total(counts, i, &total);
+		opened |= total.status != LM_NOT_SUPPORTED;
+		enabled += total.sum.time_enabled;
+		if (total.sum.time_running > total.sum.time_enabled)
+			return LM_FAIL(err, -EPROTO, "%s ran for longer than it was enabled",
+				       total.event->name);
+	}
+	if (armed && opened && !enabled)
+		return LM_FAIL(err, -EPROTO, "the kernel did not enable the counters at the exec");
+	return 0;
+}
+
 static void close_tallies(struct counting *counting)
 {
 	for (size_t i = 0; i < counting->tally_count; i++)
 		lm_counters_free(TAKE(counting->tallies[i].counters));
 }
 
-static int on_end(void *user, struct lm_target *target, struct lm_error *err)
+static int on_end(struct instrument *instrument, struct lm_error *err)
 {
-	struct counting *counting = user;
+	struct counting *counting = instrument->user;
 	bool counted = false;
 	int ret = 0;
 
-	(void)target;
 	for (size_t i = 0; !ret && i < counting->tally_count; i++)
 		if (counting->tallies[i].counters)
 			ret = lm_counters_disable(counting->tallies[i].counters, err);
@@ -188,6 +210,7 @@ static int on_end(void *user, struct lm_target *target, struct lm_error *err)
 			continue;
 		counted = true;
 		ret = lm_counters_read(counting->tallies[i].counters, &counts, err);
+		ret = ret ?: check_times(counts, !instrument->over_regions, err);
 		if (!ret)
 			save_readings(&counting->tallies[i], counts, counting->regions + 1);
 	}
@@ -203,25 +226,20 @@ static int run_once(struct measurement *measurement, struct tally *tallies, size
 				     .tallies = tallies,
 				     .tally_count = count,
 				     .earlier_threads = measurement->truth->thread_count };
-	struct driver_hooks hooks = { .finished = on_end, .user = &counting };
-	bool regions = measurement->bundled || measurement->server;
+	struct instrument instrument = { .user = &counting,
+					 .over_regions = measures_regions(measurement),
+					 .enable = on_begin,
+					 .disable = on_end };
 	int ret;
 
 	for (size_t i = 0; i < count; i++)
-		regions |= !!strstr(tallies[i].text, "mem:@");
-	if (count_is_over_regions(measurement->with, regions)) {
-		hooks.begin = on_begin;
-		hooks.end = on_end;
-	} else {
-		hooks.launched = on_launch;
+		instrument.over_regions |= !!strstr(tallies[i].text, "mem:@");
+	if (!instrument.over_regions) {
+		instrument.open = on_launch;
+		instrument.finish = on_end;
 	}
-	ret = drive_command(measurement, &hooks, err);
+	ret = record_command(measurement->recorder, &instrument, err);
 	close_tallies(&counting);
-	if (!ret && hooks.begin && !measurement->truth->regions && !measurement->truth->skip &&
-	    !measurement->truth->unmet)
-		return LM_FAIL(err, -ENODATA,
-			       "%s never said `begin`; count all of it with `over: command`",
-			       measurement->argv[0]);
 	/* A known answer wants a count, not an estimate. Several events may crowd each other out.
 	 */
 	if (!ret && measurement->bundled && count == 1 && tallies->alone && tallies->hardware)

@@ -1,5 +1,6 @@
 /* The options and metrics of probe `count`. */
 #include "base/memory.h"
+#include "input/json_fields.h"
 #include "probe/count/count.h"
 
 #include <errno.h>
@@ -20,11 +21,6 @@ json_t *count_named_events(const json_t *with)
 	return named;
 }
 
-bool count_is_over_regions(const json_t *with, bool by_default)
-{
-	return strcmp(with_text(with, "over", by_default ? "regions" : "command"), "regions") == 0;
-}
-
 static int validate(const json_t *with, struct lm_error *err)
 {
 	json_auto_t *events = count_named_events(with);
@@ -34,7 +30,7 @@ static int validate(const json_t *with, struct lm_error *err)
 	json_object_foreach(events, name, event) {
 		if (!*name || !json_string_length(event))
 			return LM_FAIL(err, -EINVAL, "each of `events` must be an event's name");
-		if (strstr(json_string_value(event), "mem:@") && !count_is_over_regions(with, true))
+		if (strstr(json_string_value(event), "mem:@") && string_is(with, "over", "command"))
 			return LM_FAIL(
 				err, -EINVAL,
 				"'%s' names an object, whose address is only known at `begin`; "
@@ -50,8 +46,9 @@ static int validate(const json_t *with, struct lm_error *err)
 static void list_metrics(const json_t *with, metric_visitor *visit, void *user)
 {
 	static const struct probe_metric families[] = {
-		{ "count", "the count in the event's unit, scaled for multiplexing", NULL,
-		  BETTER_LOWER },
+		{ "count",
+		  "the count in the event's unit; a hardware event's is scaled for multiplexing",
+		  NULL, BETTER_LOWER },
 		{ "raw", "the same, not scaled", NULL, BETTER_NEITHER },
 		{ "running", "the share of the time for which it had a counter", NULL,
 		  BETTER_NEITHER },
@@ -79,11 +76,7 @@ static const struct probe_option options[] = {
 	  .kind = WITH_ANY,
 	  .required = true,
 	  .description = "a list of events, or a map from metric names to events" },
-	{ .name = "over",
-	  .kind = WITH_CHOICE,
-	  .choices = "regions|command",
-	  .description = "what is counted: by default the regions of a workload or a server, and "
-			 "all of any other command" },
+	OPTION_OVER,
 	{ .name = "at-once",
 	  .kind = WITH_INTEGER,
 	  .minimum = 1,

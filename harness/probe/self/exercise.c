@@ -19,6 +19,9 @@ int exercise_open(struct exercise *exercise, int cpu, int leader)
 	struct perf_event_attr attr = exercise->attr;
 	int fd;
 
+	errno = EMFILE;
+	exercise_check(exercise, exercise->descriptor_count == MOST_DESCRIPTORS,
+		       "open another event");
 	if (exercise->failure.code)
 		return -1;
 	attr.disabled &= leader < 0;
@@ -42,7 +45,7 @@ void exercise_read_words(struct exercise *exercise, int fd, uint64_t *words, siz
 	ssize_t size = count * sizeof(*words);
 
 	memset(words, 0, size);
-	errno = 0;
+	errno = EPROTO; /* stands if the size is wrong */
 	if (!exercise->failure.code)
 		exercise_check(exercise, read(fd, words, size) != size, "read the event");
 }
@@ -79,6 +82,9 @@ void exercise_count_work(struct exercise *exercise, int fd)
 
 void exercise_result(struct exercise *exercise, const char *name, double value)
 {
+	errno = ENOBUFS;
+	if (exercise_check(exercise, exercise->result_count == MOST_RESULTS, "keep another result"))
+		return;
 	exercise->results[exercise->result_count].name = name;
 	exercise->results[exercise->result_count++].value = value;
 }

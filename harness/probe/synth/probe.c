@@ -1,6 +1,6 @@
 /* Probe `synth`: synthesizes the workload while it waits at `begin`. */
+#include "probe/probe.h"
 #include "base/memory.h"
-#include "probe/driver.h"
 #include "probe/synth/census.h"
 #include "probe/synth/compare.h"
 #include "probe/synth/landmarks.h"
@@ -18,7 +18,6 @@ DEFINE_AUTO(lm_thread_map);
 struct session {
 	struct measurement *measurement;
 	struct lm_recording *recording;
-	struct lm_sampler *sampler; /* from the launch to `end` */
 	struct census emitted;
 };
 
@@ -30,9 +29,10 @@ static bool asks_to_hear(const struct session *session, const char *what)
 /*
  * No tracking is asked of the sampler, which would synthesize: this stream is the kernel's alone.
  */
-static int listen_to_kernel(void *user, struct lm_target *target, struct lm_error *err)
+static int listen_to_kernel(struct instrument *instrument, struct lm_error *err)
 {
-	struct session *session = user;
+	struct session *session = instrument->user;
+	struct lm_target *target = instrument->target;
 	struct measurement *measurement = session->measurement;
 	bool samples = asks_to_hear(session, "samples");
 	struct perf_event_attr attr = {
@@ -57,41 +57,29 @@ static int listen_to_kernel(void *user, struct lm_target *target, struct lm_erro
 		return 0;
 	ret = lm_recording_new(&session->recording, err)
 		      ?: lm_sampler_new(measurement->context, target, session->recording, NULL,
-					&session->sampler, err);
+					&instrument->sampler, err);
 	if (!ret)
-		ret = lm_sampler_add(session->sampler, &event, err);
+		ret = lm_sampler_add(instrument->sampler, &event, err);
 	if (ret >= 0)
-		ret = lm_sampler_open(session->sampler, err);
+		ret = lm_sampler_open(instrument->sampler, err);
 	if (attr.namespaces && (ret == -EACCES || ret == -EPERM)) {
 		json_object_set_new(measurement->readings, "refused",
 				    json_string("the kernel emits NAMESPACES records only with "
 						"CAP_PERFMON; run as root"));
-		lm_sampler_free(TAKE(session->sampler));
+		lm_sampler_free(TAKE(instrument->sampler));
 		return 0;
 	}
 	return ret
-		       ?: lm_sampler_start(session->sampler,
+		       ?: lm_sampler_start(instrument->sampler,
 					   census_start(&session->emitted,
 							lm_target_command_pid(target),
 							measurement->readings, "emitted"),
 					   err);
 }
 
-static int drain(void *user, struct lm_error *err)
+static int stop_listening(struct instrument *instrument, struct lm_error *err)
 {
-	const struct session *session = user;
-
-	return session->sampler ? lm_sampler_drain(session->sampler, err) : 0;
-}
-
-static int stop_listening(void *user, struct lm_target *target, struct lm_error *err)
-{
-	struct session *session = user;
-	int ret = session->sampler ? lm_sampler_finish(session->sampler, err) : 0;
-
-	(void)target;
-	lm_sampler_free(TAKE(session->sampler));
-	return ret;
+	return instrument->sampler ? lm_sampler_finish(instrument->sampler, err) : 0;
 }
 
 static int synthesize_tasks(const struct measurement *measurement, pid_t pid, struct lm_sink sink,
@@ -129,26 +117,25 @@ static int synthesize(const struct measurement *measurement, pid_t pid, struct l
 		       ?: lm_synth_modules(measurement->context, sink, err);
 }
 
-static int begin(void *user, struct lm_target *target, struct lm_error *err)
+static int begin(struct instrument *instrument, struct lm_error *err)
 {
-	const struct session *session = user;
+	const struct session *session = instrument->user;
 
-	return synthesize(session->measurement, lm_target_command_pid(target), err);
+	return synthesize(session->measurement, lm_target_command_pid(instrument->target), err);
 }
 
 static int measure(struct measurement *measurement, struct lm_error *err)
 {
 	struct session session = { .measurement = measurement };
-	struct driver_hooks hooks = { .launched = listen_to_kernel,
-				      .begin = begin,
-				      .end = stop_listening,
-				      .finished = stop_listening,
-				      .poll = drain,
-				      .user = &session };
-	int ret = measurement->argv ? drive_command(measurement, &hooks, err)
+	struct instrument instrument = { .user = &session,
+					 .over_regions = true,
+					 .open = listen_to_kernel,
+					 .enable = begin,
+					 .disable = stop_listening };
+	int ret = measurement->argv ? record_command(measurement->recorder, &instrument, err)
 				    : synthesize(measurement, 0, err);
 
-	lm_sampler_free(session.sampler);
+	lm_sampler_free(instrument.sampler);
 	lm_recording_free(session.recording);
 	return ret;
 }

@@ -1,9 +1,13 @@
 /* The probes `count` and `self` in a user's own suite. */
+#include "probe/self/routine.h"
 #include "support/machines.h"
 #include "support/run.h"
 #include "support/scratch.h"
 
 #include <criterion/criterion.h>
+#include <errno.h>
+#include <sched.h>
+#include <unistd.h>
 
 static void expect_check(const char *keys, const char *status, const char *words)
 {
@@ -117,4 +121,30 @@ Test(self_probe, the_routines_for_a_pmu_run_on_any_event)
 	expect_check("needs: [perf-events], probe: self, with: {routine: rdpmc}, "
 		     "expect: [read == truth.amount, rdpmc == read]",
 		     "\nfail ", "rdpmc");
+}
+
+Test(self_probe, a_routine_cannot_overrun_its_results_or_descriptors)
+{
+	const struct measurement measurement = { .context = live_context() };
+	struct exercise results = { 0 };
+	struct exercise events = { .measurement = &measurement,
+				   .descriptor_count = MOST_DESCRIPTORS };
+
+	for (int i = 0; i <= MOST_RESULTS; i++)
+		exercise_result(&results, "a", i);
+	cr_assert(results.result_count == MOST_RESULTS && results.failure.code == -ENOBUFS);
+	cr_assert(exercise_open(&events, -1, -1) == -1 && events.failure.code == -EMFILE);
+}
+
+/* A spin of this length never takes real-time priority, so its rival gets half of the CPU. */
+Test(clock_workload, a_preempted_spin_proves_nothing)
+{
+	char *cpu = text_of("%d", sched_getcpu());
+	struct run run;
+
+	if (access("/proc/thread-self/schedstat", R_OK))
+		cr_skip_test("the kernel keeps no scheduler statistics");
+	START("taskset", "-c", cpu, "sh", "-c", "while :; do :; done");
+	run = RUN("taskset", "-c", cpu, build_path("workloads/known-answer"), "spin", "count=201");
+	cr_assert(strstr(run.out, "unmet other work preempted"), "%s", run.out);
 }

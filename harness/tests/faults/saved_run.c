@@ -43,6 +43,8 @@ static void write_readings(const struct fault *fault, const struct check_run *pl
 	run.truth = truth;
 	if (fault->write)
 		fault->write(&run);
+	unlink(truth_path);
+	unlink(readings_path);
 	assert_ok(ground_truth_save(truth, truth_path, &err));
 	assert_ok(write_json_file(readings_path, readings, &err));
 }

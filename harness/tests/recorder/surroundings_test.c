@@ -32,6 +32,25 @@ Test(detached, commands_say_so_and_exit_3)
 	assert_detached(LINESMAN("c2c", "record", "--", "./raised"));
 }
 
+Test(detached, trace_says_so_too)
+{
+	make_privileged_program();
+	if (LINESMAN("trace", "-e", "sched:sched_process_fork", "--", "true").status)
+		cr_skip_test("tracepoints cannot be opened here");
+	assert_detached(LINESMAN("trace", "-e", "sched:sched_process_fork", "--", "./raised"));
+}
+
+Test(detached, a_check_is_an_error)
+{
+	static const char *const probes[] = { "count, with: {events: faults}", "c2c",
+					      "custom, with: {event: PAGETOUCH}" };
+
+	make_privileged_program();
+	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
+		assert_detached(CHECK(script_check(
+			"a", "./raised; true", text_of("probe: %s, expect: 1 == 1", probes[i]))));
+}
+
 Test(detached, many_brief_programs_are_not_taken_for_it)
 {
 	need_event(page_fault_attr());
