@@ -93,8 +93,10 @@ int lm_ring_read(struct lm_ring *ring, lm_ring_visitor *visit, void *user, struc
 	/* Acquire: the kernel wrote the records before it moved the head. */
 	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 	uint64_t tail = ring->control->data_tail;
+	size_t room = ring->size - MIN(head - tail, ring->size);
 	int result = 0;
 
+	ring->filled &= tail == head;
 	while (!result && tail != head) {
 		size_t start = tail & (ring->size - 1);
 		size_t size = ((const struct perf_event_header *)(ring->data + start))->size;
@@ -103,6 +105,7 @@ int lm_ring_read(struct lm_ring *ring, lm_ring_visitor *visit, void *user, struc
 			return LM_FAIL(err, -EPROTO,
 				       "the kernel's ring buffer holds a record of %zu bytes",
 				       size);
+		ring->filled |= room <= size;
 		result = visit_record(ring, start, visit, user, err);
 		tail += size;
 		/* Release: our reads of the record come before the kernel reuses its room. */

@@ -12,6 +12,7 @@ struct lm_ring {
 	uint8_t *aux;
 	size_t aux_size;
 	void *joined; /* room for a record that wraps around the end */
+	bool filled; /* when it last held records, there was no room for another */
 };
 
 /* The smallest size that the kernel accepts for @wanted bytes: a power of two of pages. */

@@ -164,11 +164,22 @@ static uint64_t loss_counted_by_events(const struct lm_sampler *sampler)
 	return sum;
 }
 
+/* Before Linux 6.0, all that can be said is that a ring which ended full lost at least one. */
+static uint64_t loss_suggested_by_rings(const struct lm_sampler *sampler)
+{
+	uint64_t sum = sampler->totals.lost_records;
+
+	for (size_t i = 0; i < sampler->ring_count; i++)
+		sum += sampler->rings[i].ring.filled;
+	return sum;
+}
+
 /* The kernel reports a loss with the next record that fits, and after the last there is none. */
 static int report_last_loss(struct lm_sampler *sampler, struct lm_error *err)
 {
 	struct lm_record record = { .type = PERF_RECORD_LOST };
-	uint64_t lost = loss_counted_by_events(sampler);
+	uint64_t lost = sampler->counts_loss ? loss_counted_by_events(sampler)
+					     : loss_suggested_by_rings(sampler);
 
 	if (lost <= sampler->totals.lost_records)
 		return 0;

@@ -147,6 +147,37 @@ Test(sampler, accounts_for_every_record_that_a_full_ring_loses)
 		  totals->samples, totals->lost_records);
 }
 
+static int open_as_linux_5(void *user, struct perf_event_attr *attr, pid_t pid, int cpu,
+			   int group_fd, unsigned long flags)
+{
+	if (attr->read_format & PERF_FORMAT_LOST)
+		return -EINVAL;
+	return lm_context_open_event(user, attr, pid, cpu, group_fd, flags);
+}
+
+Test(sampler, notices_a_last_loss_that_the_kernel_does_not_count)
+{
+	LM_OPTIONS(lm_context_options, options, .perf_event_open = open_as_linux_5,
+		   .user = live_context());
+	static const size_t counts[] = { 1, 3000 };
+	struct lm_context *context;
+
+	assert_ok(lm_context_new(&options, &context, &err));
+	keep(context);
+	for (size_t i = 0; i < 2; i++) {
+		char *pages = map_fresh_pages(counts[i]);
+		struct sampling *sampling = sample_own_faults(
+			context,
+			(struct lm_sampler_options){ .ring_size = 16384, .start_disabled = true });
+
+		sampling_start(sampling);
+		lm_sampler_enable(sampling->sampler, &err);
+		write_pages(pages, counts[i]);
+		finish(sampling);
+		cr_assert((lm_sampler_totals(sampling->sampler)->lost_records > 0) == (i > 0));
+	}
+}
+
 struct late_thread {
 	pthread_t thread;
 	char *pages;

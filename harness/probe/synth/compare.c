@@ -6,6 +6,7 @@
 #include "probe/synth/census.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -44,10 +45,13 @@ static void count_equal(struct tally *tally, const char *subject, const json_t *
 	count(tally, json_equal(expected, synthesized), subject, expected, synthesized);
 }
 
+/* That none is wrong means nothing where none was compared. */
 static void report(const struct tally *tally)
 {
 	evaluation_metric(tally->evaluation, tally->compared, "%s.compared", tally->name);
-	evaluation_metric(tally->evaluation, tally->wrong, "%s.wrong", tally->name);
+	evaluation_metric(tally->evaluation,
+			  tally->compared || tally->wrong ? (double)tally->wrong : NAN, "%s.wrong",
+			  tally->name);
 }
 
 static uint64_t address_at(const json_t *object, const char *key)

@@ -167,6 +167,12 @@ Test(account, a_sampled_run_with_a_hole_is_no_pass)
 		text_of("%s}, " HOLDS, probes[2]), "inconclusive", "records were lost");
 }
 
+Test(account, synthesis_that_was_compared_with_nothing_is_no_pass)
+{
+	assert_outcome(SAY("begin"), "probe: synth, expect: mappings.wrong == 0", "fail",
+		       "mappings.wrong");
+}
+
 Test(account, impossible_data_from_the_kernel_is_a_failure)
 {
 	json_t *readings;
