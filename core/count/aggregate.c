@@ -1,13 +1,18 @@
 /* Sums readings by CPU, core, die, socket, node or thread. */
 #include "base/error.h"
 #include "count/counts.h"
-#include "language.h"
+#include "event/list.h"
 
 static const struct lm_cpu_place everywhere = { { -1 }, -1, -1, -1, -1 };
 
 struct visitor {
 	void (*visit)(void *user, const struct lm_count *count);
 	void *user;
+	enum {
+		EVERY_EVENT,
+		PLAIN_EVENTS,
+		PER_CORE_EVENTS,
+	} wants;
 };
 
 /* A CPU of the counts, and the place whose sum it goes into. */
@@ -148,6 +153,9 @@ static int sum_by_place(const struct lm_counts *counts, enum lm_aggregation aggr
 		for (size_t event = 0; event < counts->event_count; event++) {
 			struct lm_count count = empty_count(counts, event);
 
+			if (visitor->wants && counts->events->entries[event]->per_core !=
+						      (visitor->wants == PER_CORE_EVENTS))
+				continue;
 			count.place = members[first].place;
 			for (size_t i = first; i < end; i++)
 				add_cpu(&count, counts, members[i].cpu, 0, counts->thread_count);
@@ -157,15 +165,29 @@ static int sum_by_place(const struct lm_counts *counts, enum lm_aggregation aggr
 	return 0;
 }
 
+static bool has_per_core_event(const struct lm_counts *counts)
+{
+	for (size_t event = 0; event < counts->event_count; event++)
+		if (counts->events->entries[event]->per_core)
+			return true;
+	return false;
+}
+
 int lm_counts_aggregate(const struct lm_counts *counts, enum lm_aggregation aggregation,
 			const struct lm_topology *topology,
 			void (*visit)(void *user, const struct lm_count *count), void *user,
 			struct lm_error *err)
 {
-	const struct visitor visitor = { visit, user };
+	const struct visitor visitor = { visit, user, EVERY_EVENT };
 
 	if (aggregation == LM_AGGREGATE_THREAD)
 		return sum_by_thread(counts, &visitor, err);
+	if (aggregation == LM_AGGREGATE_CPU && has_per_core_event(counts))
+		return sum_by_place(counts, aggregation, topology,
+				    &(struct visitor){ visit, user, PLAIN_EVENTS }, err)
+			       ?: sum_by_place(counts, LM_AGGREGATE_CORE, topology,
+					       &(struct visitor){ visit, user, PER_CORE_EVENTS },
+					       err);
 	if (aggregation != LM_AGGREGATE_GLOBAL)
 		return sum_by_place(counts, aggregation, topology, &visitor, err);
 	for (size_t event = 0; event < counts->event_count; event++) {

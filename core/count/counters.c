@@ -171,7 +171,10 @@ static int read_group(struct lm_counters *counters, size_t leader, size_t place,
 		if (counters->states[event].supplied)
 			continue;
 		cell->present = true;
-		if (member <= value_count && !counters->states[event].discarded)
+		/* A sum that lacked this place from now on would look whole. */
+		if (member > value_count)
+			lm_counters_discard(counters, event);
+		if (!counters->states[event].discarded)
 			cell->reading = (struct lm_reading){
 				.value = group->values[member - 1],
 				.time_enabled =

@@ -24,6 +24,7 @@ static int copy_events(struct lm_counters *counters, const struct lm_event_list 
 		if (!copy)
 			return LM_FAIL_MEMORY(err);
 		copy->named = events->entries[i]->named;
+		copy->per_core = events->entries[i]->per_core;
 		copy->event.leader = event->leader;
 		copy->event.origin = event->origin;
 		copy->attr.sample_period = copy->attr.freq = copy->attr.precise_ip = 0;

@@ -23,6 +23,7 @@ int lm_counts_describe(const struct lm_counts *counts, struct lm_recording *reco
 		struct perf_event_attr attr = *event->attr;
 		const struct lm_record_event *recorded;
 
+		attr.size = sizeof(attr);
 		/* Each STAT record is one counter's, and perf wants all events to read alike. */
 		attr.read_format &= ~(uint64_t)PERF_FORMAT_GROUP;
 		ret = lm_recording_add_event(recording, &attr, event->name, &recorded, err)

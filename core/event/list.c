@@ -57,10 +57,7 @@ struct lm_event_entry *lm_event_list_append(struct lm_event_list *list,
 	if (!entry ||
 	    lm_array_reserve(&list->entries, &list->capacity, list->count + 1, sizeof(entry)))
 		return NULL;
-	/* The caller's kernel headers may be older or newer than ours. */
-	memcpy(&entry->attr, event->attr,
-	       MIN(event->attr->size ?: sizeof(entry->attr), sizeof(entry->attr)));
-	entry->attr.size = sizeof(entry->attr);
+	lm_wide_attr_copy(entry->attr_words, event->attr);
 	entry->name = strdup(event->name);
 	entry->unit = strdup(event->unit ?: "");
 	if (!entry->name || !entry->unit ||

@@ -2,17 +2,18 @@
 #ifndef LM_EVENT_LIST_H
 #define LM_EVENT_LIST_H
 
-#include "language.h"
+#include "machine/wide_attr.h"
 
 #include <linesman/event.h>
 
 /* An event and the storage that its pointers lead to. */
 struct lm_event_entry {
 	struct lm_event event;
-	struct perf_event_attr attr;
+	LM_WIDE_ATTR;
 	const struct lm_pmu *pmu; /* the core or uncore PMU that it is tied to, or NULL */
 	const struct lm_pmu_event *alias; /* the event in sysfs that it is made from, or NULL */
 	bool named; /* by a name= term, which nothing may alter */
+	bool per_core; /* its counts by CPU are summed over each core's threads */
 	char *name;
 	char *unit;
 	struct lm_cpu_map *cpus;

@@ -1,6 +1,6 @@
 #include "event/open.h"
 
-#include "language.h"
+#include "machine/wide_attr.h"
 
 int lm_event_open_at(const struct lm_context *context, struct perf_event_attr *attr,
 		     struct lm_event_site site)
@@ -41,17 +41,20 @@ int lm_event_try(const struct lm_context *context, const struct lm_event *event,
 		 struct lm_error *err)
 {
 	struct lm_event_site site = { .pid = 0, .cpu = -1, .group_fd = -1 };
-	struct perf_event_attr attr = *event->attr;
+	struct {
+		LM_WIDE_ATTR;
+	} copy = { .attr_words = { 0 } };
 	AUTOCLOSE int fd = -1;
 
 	if (event->uncore && event->cpus && lm_cpu_map_count(event->cpus)) {
 		site.pid = -1;
 		site.cpu = lm_cpu_map_at(event->cpus, 0).number;
 	}
-	attr.disabled = 1;
-	fd = lm_event_open_settling(context, event, &attr, site);
+	lm_wide_attr_copy(copy.attr_words, event->attr);
+	copy.attr.disabled = 1;
+	fd = lm_event_open_settling(context, event, &copy.attr, site);
 	if (fd >= 0)
 		return 0;
-	lm_event_explain(context, &attr, site.pid, site.cpu, fd, err);
+	lm_event_explain(context, &copy.attr, site.pid, site.cpu, fd, err);
 	return fd;
 }

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "event/modifiers.h"
 #include "event/resolve.h"
+#include "event/topdown.h"
 #include "event/watchpoint.h"
 
 #include <ctype.h>
@@ -100,6 +101,7 @@ static int copy_group_for(struct lm_event_list *list, size_t first, size_t end,
 		copy = lm_event_list_append(list, &member->event);
 		if (!copy)
 			return -ENOMEM;
+		copy->per_core = member->per_core;
 		copy->event.origin = member->event.origin;
 	}
 	make_group(list, leader);
@@ -210,7 +212,7 @@ static int parse_list(struct lm_event_list *list, const char *text, struct lm_er
 int lm_event_list_parse(struct lm_event_list *list, const char *text, struct lm_error *err)
 {
 	size_t before = list->count;
-	int ret = parse_list(list, text, err);
+	int ret = parse_list(list, text, err) ?: lm_topdown_regroup(list, before, err);
 
 	if (ret)
 		lm_event_list_truncate(list, before);

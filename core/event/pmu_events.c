@@ -109,6 +109,12 @@ static bool is_instance_of(const char *pmu, const char *typed)
 	return !*pmu || (*pmu == '_' && pmu[1] && !pmu[1 + strspn(pmu + 1, "0123456789abcdef")]);
 }
 
+static bool goes_by(const struct lm_pmu *pmu, const char *typed)
+{
+	return is_instance_of(lm_pmu_name(pmu), typed) ||
+	       (lm_pmu_alias(pmu) && is_instance_of(lm_pmu_alias(pmu), typed));
+}
+
 int lm_request_add_on_named_pmus(const struct lm_event_request *request, struct lm_error *err)
 {
 	const struct lm_pmu_list *pmus = request->list->pmus;
@@ -121,7 +127,7 @@ int lm_request_add_on_named_pmus(const struct lm_event_request *request, struct 
 	for (size_t i = 0; (pmu = lm_pmu_list_at(pmus, i)); i++) {
 		int ret;
 
-		if (cores ? !lm_pmu_is_core(pmu) : !is_instance_of(lm_pmu_name(pmu), request->base))
+		if (cores ? !lm_pmu_is_core(pmu) : !goes_by(pmu, request->base))
 			continue;
 		ret = add_on_pmu(request, pmu, request->terms, true, err);
 		if (ret)

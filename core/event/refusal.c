@@ -1,6 +1,6 @@
 /* perf_event_open() has a handful of errnos for dozens of causes. This tells them apart. */
 #include "event/names.h"
-#include "language.h"
+#include "event/topdown.h"
 #include "machine/status.h"
 
 #include <linux/capability.h>
@@ -175,8 +175,10 @@ static struct lm_pmu *find_pmu(const struct lm_pmu_list *pmus, const struct perf
 	struct lm_pmu *pmu;
 
 	for (size_t i = 0; pmus && (pmu = lm_pmu_list_at(pmus, i)); i++)
-		if (lm_is_core_type(attr->type) ? lm_pmu_is_core(pmu)
-						: lm_pmu_type(pmu) == attr->type)
+		if (lm_pmu_type(pmu) == attr->type)
+			return pmu;
+	for (size_t i = 0; pmus && (pmu = lm_pmu_list_at(pmus, i)); i++)
+		if (lm_is_core_type(attr->type) && lm_pmu_is_core(pmu))
 			return pmu;
 	return NULL;
 }
@@ -225,6 +227,10 @@ static enum lm_refusal explain_unsupported(const struct refused_open *open)
 	if (!pmu)
 		return BECAUSE(open, KERNEL, "the kernel has no PMU of type %u; load its driver",
 			       attr->type);
+	if (open->code == -EINVAL && lm_is_topdown_metric(pmu, attr))
+		return BECAUSE(open, REQUEST,
+			       "a topdown metric needs slots as its leader; name both, as in "
+			       "{slots,topdown-retiring}");
 	if (lm_pmu_is_core(pmu))
 		return explain_core_event(open, virtualized);
 	if (lm_pmu_cpus(pmu) && open->cpu == -1)

@@ -76,9 +76,10 @@ static void apply_generic(struct perf_event_attr *attr, struct lm_pmu *pmu, bool
 		attr->config |= (uint64_t)lm_pmu_type(pmu) << PERF_PMU_TYPE_SHIFT;
 }
 
-static int apply_number(struct perf_event_attr *attr, struct lm_pmu *pmu, const char *term,
+static int apply_number(struct lm_event_entry *entry, struct lm_pmu *pmu, const char *term,
 			const char *text, struct lm_error *err)
 {
+	struct perf_event_attr *attr = &entry->attr;
 	uint64_t value;
 
 	if (!lm_parse_event_number(text, &value))
@@ -89,10 +90,28 @@ static int apply_number(struct perf_event_attr *attr, struct lm_pmu *pmu, const 
 		attr->sample_period = value;
 		return 0;
 	}
+	if (strcmp(term, "percore") == 0) {
+		entry->per_core = value;
+		return 0;
+	}
 	if (!pmu)
-		return LM_FAIL(err, -EINVAL, "its terms are name, period and freq, not '%.40s'",
-			       term);
+		return LM_FAIL(err, -EINVAL,
+			       "its terms are name, period, freq and percore, not '%.40s'", term);
 	return lm_pmu_set_term(pmu, term, value, attr, err);
+}
+
+static bool is_absent_term(const char *term)
+{
+	static const char *const absent[] = {
+		"aux-output", "aux-sample-size", "branch_type", "call-graph",	"inherit",
+		"max-stack",  "metric-id",	 "no-inherit",	"no-overwrite", "nr",
+		"overwrite",  "stack-size",	 "time",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(absent); i++)
+		if (strcmp(term, absent[i]) == 0)
+			return true;
+	return false;
 }
 
 static int apply_term(struct lm_event_entry *entry, struct lm_pmu *pmu, bool hybrid, char *term,
@@ -107,10 +126,12 @@ static int apply_term(struct lm_event_entry *entry, struct lm_pmu *pmu, bool hyb
 		return LM_FAIL(err, -EINVAL, "a term has no name");
 	if (strcmp(term, "name") == 0)
 		return apply_name(entry, value ?: "", err);
+	if (is_absent_term(term) && !(pmu && lm_pmu_format(pmu, term)))
+		return LM_FAIL(err, -EINVAL, "linesman lacks perf's term %s; leave it out", term);
 	if (pmu && value && strcmp(term, "event") == 0 && lm_pmu_event_find(pmu, value))
 		return apply_alias(entry, pmu, lm_pmu_event_find(pmu, value), err);
-	if (value || !pmu)
-		return apply_number(&entry->attr, pmu, term, value ?: "1", err);
+	if (value || !pmu || strcmp(term, "percore") == 0)
+		return apply_number(entry, pmu, term, value ?: "1", err);
 	if ((alias = lm_pmu_event_find(pmu, term)))
 		return apply_alias(entry, pmu, alias, err);
 	if (lm_pmu_format(pmu, term) || !is_generic_on(pmu, term))
@@ -156,7 +177,9 @@ int lm_terms_apply(struct lm_event_entry *entry, struct lm_pmu *pmu, bool hybrid
 	copy = strdup(terms);
 	if (!copy)
 		return LM_FAIL_MEMORY(err);
+	entry->attr.size = LM_WIDE_ATTR_SIZE;
 	for (char *rest = copy; !ret && rest;)
 		ret = apply_term(entry, pmu, hybrid, take_term(&rest), err);
+	lm_wide_attr_fit(&entry->attr);
 	return ret || !entry->alias ? ret : check_open_terms(entry->alias, terms, err);
 }

@@ -25,6 +25,7 @@ struct lm_pmu {
 	const struct lm_context *context;
 	char *folder;
 	const char *name;
+	char *alias;
 	uint32_t type;
 	bool core;
 	struct lm_cpu_map *cpus;
@@ -143,6 +144,7 @@ static int add_pmu(struct lm_pmu_list *list, const struct lm_context *context, c
 	pmu->context = context;
 	pmu->name = pmu->folder + strlen(DEVICES "/");
 	pmu->type = (uint32_t)type;
+	lm_context_read(context, &pmu->alias, NULL, "%s/alias", pmu->folder);
 	/* Core PMUs that serve some of the CPUs list them in `cpus`; uncore ones in `cpumask`. */
 	pmu->core = !lm_cpu_map_read(context, pmu->folder, "cpus", &pmu->cpus, NULL) ||
 		    strcmp(name, "cpu") == 0 || strcmp(name, "cpum_cf") == 0;
@@ -184,6 +186,7 @@ void lm_pmu_list_free(struct lm_pmu_list *list)
 		release_files(&pmu->event_files);
 		lm_cpu_map_free(pmu->cpus);
 		free(pmu->events);
+		free(pmu->alias);
 		free(pmu->folder);
 	}
 	free(list->pmus);
@@ -200,7 +203,15 @@ struct lm_pmu *lm_pmu_list_find(const struct lm_pmu_list *list, const char *name
 	for (size_t i = 0; i < list->count; i++)
 		if (strcmp(list->pmus[i].name, name) == 0)
 			return &list->pmus[i];
+	for (size_t i = 0; i < list->count; i++)
+		if (list->pmus[i].alias && strcmp(list->pmus[i].alias, name) == 0)
+			return &list->pmus[i];
 	return NULL;
+}
+
+const char *lm_pmu_alias(const struct lm_pmu *pmu)
+{
+	return pmu->alias;
 }
 
 const char *lm_pmu_name(const struct lm_pmu *pmu)

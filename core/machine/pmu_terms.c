@@ -1,6 +1,6 @@
 /* Turns "term=value" lists into attribute bits, by a PMU's format files. */
 #include "base/error.h"
-#include "language.h"
+#include "machine/wide_attr.h"
 #include "nearest.h"
 
 #include <linesman/machine.h>
@@ -11,8 +11,8 @@
 /* The word of @attr that a format such as "config1:0-15" starts with, or NULL. */
 static __u64 *config_word(struct perf_event_attr *attr, const char *format)
 {
-	static const char *const names[] = { "config", "config1", "config2" };
-	__u64 *const words[] = { &attr->config, &attr->config1, &attr->config2 };
+	static const char *const names[] = { "config", "config1", "config2", "config3" };
+	__u64 *const words[] = { &attr->config, &attr->config1, &attr->config2, lm_config3(attr) };
 	size_t length = strcspn(format, ":");
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
@@ -79,6 +79,11 @@ int lm_pmu_set_term(struct lm_pmu *pmu, const char *term, uint64_t value,
 	if (!word || !mask)
 		return LM_FAIL(err, -EOPNOTSUPP, "cannot set %s's term %s, whose format is '%s'",
 			       lm_pmu_name(pmu), term, format);
+	if (word == lm_config3(attr) && attr->size < LM_WIDE_ATTR_SIZE)
+		return LM_FAIL(
+			err, -E2BIG,
+			"%s's term %s is in config3, for which attributes need a size of %zu",
+			lm_pmu_name(pmu), term, LM_WIDE_ATTR_SIZE);
 	if (width < 64 && value >> width)
 		return LM_FAIL(err, -ERANGE,
 			       "%s=%#" PRIx64 " does not fit: PMU %s gives it %d bits", term, value,

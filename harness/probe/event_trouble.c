@@ -58,6 +58,7 @@ static bool runs_when_pinned(const struct measurement *measurement, const struct
 	const struct lm_counts *counts;
 	struct lm_count total;
 
+	attr.size = sizeof(attr);
 	attr.pinned = 1;
 	pinned.attr = &attr;
 	if (lm_event_list_new(measurement->context, &events, NULL) ||

@@ -72,7 +72,7 @@ LM_API void lm_counts_total(const struct lm_counts *counts, size_t event, struct
 /*
  * Calls @visit for each place, and within it for each event. @topology may be NULL unless the
  * sums are by core, die, socket or node. -EINVAL when the readings were not taken by CPU, or by
- * thread, as @aggregation needs.
+ * thread, as @aggregation needs. Sums by CPU of an event with the term `percore` are by core.
  */
 LM_API int lm_counts_aggregate(const struct lm_counts *counts, enum lm_aggregation aggregation,
 			       const struct lm_topology *topology,

@@ -11,7 +11,10 @@ extern "C" {
 /* One event, resolved for one PMU. */
 struct lm_event {
 	const char *name; /* as typed, or its name= term; "cpu_atom/cycles/" on a hybrid CPU */
-	/* What to count and at which privilege. Copy it, and add how to sample and read. */
+	/*
+	 * What to count and at which privilege. Copy it, and add how to sample and read. If it sets
+	 * config3, its size is more than that of a struct from headers before Linux 6.3.
+	 */
 	const struct perf_event_attr *attr;
 	const struct lm_cpu_map *cpus; /* where its PMU counts; NULL for everywhere */
 	const char *unit; /* "" for a plain count */
@@ -40,6 +43,7 @@ LM_API void lm_event_list_free(struct lm_event_list *list);
  *   mem:0x1000/8:w   {cycles,instructions}:u   MEM_LOAD_RETIRED:L1_HIT (libpfm4's names)
  * A hardware name gives one event for each core PMU of a hybrid CPU. -EINVAL for bad syntax and
  * -ENOENT for an unknown name, with the nearest names. A failure leaves the list as it was.
+ * Intel's `slots` moves to the front of its group, and the topdown metrics of @text join it.
  */
 LM_API int lm_event_list_parse(struct lm_event_list *list, const char *text, struct lm_error *err);
 

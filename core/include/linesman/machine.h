@@ -239,6 +239,8 @@ LM_API struct lm_pmu *lm_pmu_list_at(const struct lm_pmu_list *list, size_t inde
 LM_API struct lm_pmu *lm_pmu_list_find(const struct lm_pmu_list *list, const char *name);
 
 LM_API const char *lm_pmu_name(const struct lm_pmu *pmu);
+/* Another name that the kernel gives it, by which lm_pmu_list_find() finds it too; or NULL. */
+LM_API const char *lm_pmu_alias(const struct lm_pmu *pmu);
 /* What goes in perf_event_attr.type. */
 LM_API uint32_t lm_pmu_type(const struct lm_pmu *pmu);
 /* Whether it counts for CPU cores: "cpu", each half of a hybrid, or an Arm core PMU. */
@@ -256,8 +258,9 @@ LM_API const struct lm_pmu_event *lm_pmu_event_at(struct lm_pmu *pmu, size_t ind
 LM_API const struct lm_pmu_event *lm_pmu_event_find(struct lm_pmu *pmu, const char *name);
 
 /*
- * Replaces the bits of format @term in @attr with @value. "config", "config1" and "config2" name
- * whole words. -ENOENT for an unknown term, -ERANGE for a value that does not fit.
+ * Replaces the bits of format @term in @attr with @value. "config" to "config3" name whole words.
+ * -ENOENT for an unknown term, -ERANGE for a value that does not fit, -E2BIG for one in config3
+ * unless @attr's size is at least 136.
  */
 LM_API int lm_pmu_set_term(struct lm_pmu *pmu, const char *term, uint64_t value,
 			   struct perf_event_attr *attr, struct lm_error *err);

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 static struct lm_error err;
 static const struct lm_counts *counts;
@@ -85,6 +86,44 @@ Test(counters, readings_are_summed_by_place)
 	cr_expect_str_eq(sums(context, LM_AGGREGATE_NODE), "0.-1.-1.-1=19/3 1.-1.-1.-1=68/2 ");
 	assert_contains(sums(context, LM_AGGREGATE_CPU), "-1.-1.-1.6=64/1");
 	assert_contains(sums(context, LM_AGGREGATE_THREAD), "no counts by thread");
+}
+
+Test(counters, an_event_with_percore_is_summed_by_core_among_counts_by_cpu)
+{
+	struct lm_context *context = fake_kernel(multiplexed);
+
+	assert_ok(fake_open(context, "cs/percore=1/,cs", "0,4", &counters, &err) ||
+		  lm_counters_read(counters, &counts, &err));
+	cr_assert_str_eq(sums(context, LM_AGGREGATE_CPU),
+			 "-1.-1.-1.0=1/1 -1.-1.-1.4=16/1 -1.0.0.-1=17/2 ");
+}
+
+static int note_cgroup(void *user, struct perf_event_attr *attr, pid_t pid, int cpu, int group,
+		       unsigned long flags)
+{
+	(void)attr, (void)group;
+	*(char **)user = text_of("%s%d@%d%s ", *(char **)user, pid, cpu,
+				 flags & PERF_FLAG_PID_CGROUP ? "c" : "");
+	return dup(STDERR_FILENO);
+}
+
+Test(counters, an_event_is_confined_to_its_own_cgroup)
+{
+	char *opened = "";
+	LM_OPTIONS(lm_context_options, machine, .perf_event_open = note_cgroup, .user = &opened);
+	LM_OPTIONS(lm_counters_options, options, .cgroups = (int[]){ 42, -1 });
+	struct lm_event_list *events;
+	struct lm_context *context;
+	struct lm_cpu_map *cpus;
+
+	assert_ok(lm_context_new(&machine, &context, &err) ||
+		  lm_event_list_new(keep(context), &events, &err) ||
+		  lm_event_list_parse(keep(events), "cs,cs", &err) ||
+		  lm_cpu_map_parse("0-1", &cpus, &err));
+	cr_assert_eq(lm_counters_open(context, events, &options, &counters, &err), -EINVAL);
+	options.cpus = keep(cpus);
+	assert_ok(lm_counters_open(context, events, &options, &counters, &err));
+	cr_assert_str_eq(opened, "42@0c 42@1c -1@0 -1@1 ");
 }
 
 Test(counters, an_uncore_event_counts_once_for_each_package)

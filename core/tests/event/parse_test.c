@@ -202,7 +202,7 @@ Test(event_parse, a_bad_list_is_explained_and_adds_nothing)
 		{ "cpu/event=-1/", "number" },
 		{ "cpu/,/", "no name" },
 		{ "cpv/event=1/", "nearest PMU is cpu" },
-		{ "cs/umask=1/", "name, period and freq" },
+		{ "cs/umask=1/", "name, period, freq and percore" },
 		{ "cpu/open,edge=1/", "needs a value for umask" },
 		{ "cs/name=/", "needs a name" },
 		{ "mem:zz", "no address" },
@@ -248,3 +248,49 @@ Test(event_parse, native_names_come_from_libpfm4)
 	assert_contains(err.message, "L1_HIT");
 }
 #endif
+
+Test(event_parse, slots_leads_the_topdown_metrics_in_whatever_order_they_come)
+{
+	write_pmu("cpu", "4", NULL, NULL);
+	assert_events("{r8000,r400}", "r8000@0 r400@0");
+	write_pmu_file("cpu/events/slots", "event=0,umask=4");
+	write_pmu_file("cpu/events/topdown-retiring", "event=0,umask=0x80");
+	assert_events("cs,{cycles,slots,topdown-retiring},faults",
+		      "cs@0 slots@1 cycles@1 topdown-retiring@1 faults@4");
+	assert_events("r8100,{cs,faults},slots,cycles,topdown-retiring",
+		      "slots@0 r8100@0 topdown-retiring@0 cs@3 faults@3 cycles@5");
+	cr_assert(lm_event_list_at(parse("{cycles,slots}:D"), 0)->attr->pinned &&
+		  !lm_event_list_at(parse("{cycles,slots}:D"), 1)->attr->pinned);
+	lm_event_explain(fixture_context(), one("topdown-retiring")->attr, 0, -1, -EINVAL, &err);
+	assert_contains(err.message, "needs slots as its leader");
+}
+
+Test(event_parse, config3_is_set_whatever_the_kernel_headers)
+{
+	struct lm_event_list *copies = new_list();
+	const struct perf_event_attr *attr;
+	uint64_t config3;
+
+	write_pmu("spe", "9", NULL, NULL);
+	write_pmu_file("spe/format/filter", "config3:4-63");
+	assert_ok(lm_event_list_add(copies, one("spe/filter=2/"), &err));
+	attr = lm_event_list_at(copies, 0)->attr;
+	cr_assert_geq(attr->size, 136);
+	memcpy(&config3, (const char *)attr + 128, sizeof(config3));
+	cr_assert_eq(config3, 0x20);
+	cr_assert_eq(one("spe/event=1/")->attr->size, sizeof(*attr));
+}
+
+Test(event_parse, a_pmu_goes_by_its_alias_too)
+{
+	write_pmu("uncore_type_1_0", "20", NULL, NULL);
+	write_pmu_file("uncore_type_1_0/alias", "uncore_iio_0");
+	cr_assert(one("uncore_iio_0/event=1/")->attr->type == 20 &&
+		  one("iio/event=1/")->attr->type == 20);
+}
+
+Test(event_parse, a_term_of_perfs_that_is_missing_is_refused_by_name)
+{
+	cr_assert_eq(lm_event_list_parse(new_list(), "cycles/call-graph=fp/", &err), -EINVAL);
+	assert_contains(err.message, "lacks perf's term call-graph");
+}

@@ -80,6 +80,7 @@ static int settle_on_event(struct exercise *exercise, const struct lm_event_list
 static void run_exercise(const struct routine *routine, struct exercise *exercise)
 {
 	exercise->attr = *exercise->event->attr;
+	exercise->attr.size = sizeof(exercise->attr);
 	exercise->attr.disabled = 1;
 	exercise->attr.read_format =
 		PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
