@@ -61,8 +61,11 @@ static int store_number(const struct command_option *option, void *field, const 
 	return 0;
 }
 
-static int store(const struct command_option *option, void *field, int argc, char **argv)
+static int store(const struct command_option *option, char *settings, int argc, char **argv)
 {
+	const struct word_list *qualified = (void *)(settings + option->qualifies);
+	void *field = settings + option->offset;
+	struct qualifiers *qualifiers = field;
 	struct word_list *list = field;
 
 	switch (option->kind) {
@@ -81,6 +84,10 @@ static int store(const struct command_option *option, void *field, int argc, cha
 		break;
 	case OPTION_LIST:
 		*APPEND(list->words, list->count) = optarg;
+		break;
+	case OPTION_QUALIFIER:
+		*APPEND(qualifiers->all, qualifiers->count) =
+			(struct qualifier){ optarg, qualified->count };
 		break;
 	case OPTION_INTEGER:
 	case OPTION_NUMBER:
@@ -156,6 +163,25 @@ static const struct command_option *option_of_key(const struct command *command,
 	return NULL;
 }
 
+/* Clears the flag that @word is the opposite of, if there is one. */
+static bool undo_flag(const struct command *command, char *settings, const char *word)
+{
+	AUTOFREE char *opposite = starts_with(word, "--no-")
+					  ? xstrdup(word + strlen("--no-"))
+					  : xasprintf("no-%s", word + strlen("--"));
+
+	for (size_t i = 0; i < count_options(command); i++) {
+		const struct command_option *option = &command->options[i];
+
+		if (option->kind == OPTION_FLAG && strcmp(option->name ?: "", opposite) == 0 &&
+		    *opposite) {
+			*(bool *)(settings + option->offset) = false;
+			return true;
+		}
+	}
+	return false;
+}
+
 static int parse_and_run(const struct command *command, struct lm_context *context, char *settings,
 			 int argc, char **argv)
 {
@@ -173,9 +199,12 @@ static int parse_and_run(const struct command *command, struct lm_context *conte
 			print_command_help(stdout, command);
 			return EXIT_FINE;
 		}
+		if (!option && key == '?' && !optopt &&
+		    undo_flag(command, settings, argv[optind - 1]))
+			continue;
 		if (!option)
 			return refuse_option(command, key, argv[optind - 1]);
-		if (store(option, settings + option->offset, argc, argv))
+		if (store(option, settings, argc, argv))
 			return EXIT_BAD_INPUT;
 	}
 	operands = (struct word_list){ argv + optind, (size_t)(argc - optind) };
@@ -201,10 +230,12 @@ int command_run(const struct command *command, struct lm_context *context, int a
 	if (command->trouble_status && (status == EXIT_BAD_INPUT || status == EXIT_NOT_MEASURED))
 		status = command->trouble_status(words, status);
 	for (size_t i = 0; i < count_options(command); i++) {
-		struct word_list *list = (void *)(settings + command->options[i].offset);
+		void *field = settings + command->options[i].offset;
 
 		if (command->options[i].kind == OPTION_LIST)
-			free(TAKE(list->words));
+			free(TAKE(((struct word_list *)field)->words));
+		if (command->options[i].kind == OPTION_QUALIFIER)
+			free(TAKE(((struct qualifiers *)field)->all));
 	}
 	return status;
 }

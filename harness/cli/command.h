@@ -14,14 +14,26 @@
 #include <stdio.h>
 
 enum option_kind {
-	OPTION_FLAG = 1, /* bool */
+	OPTION_FLAG = 1, /* bool; as in perf, --no-NAME undoes --NAME, and --NAME --no-NAME */
 	OPTION_COUNT, /* int: how often it was given */
 	OPTION_STRING, /* const char * */
 	OPTION_MAYBE_STRING, /* const char *: the next word unless that is an option, else "" */
 	OPTION_LIST, /* struct word_list */
+	OPTION_QUALIFIER, /* struct qualifiers: it is about the list at .qualifies, as that stands
+			   */
 	OPTION_INTEGER, /* long, from .minimum to .maximum */
 	OPTION_NUMBER, /* double, likewise */
 	OPTION_CHOICE, /* int or an enum: the index among the alternatives of "a|b|c" in .value */
+};
+
+struct qualifier {
+	const char *text;
+	size_t after; /* how many words the list had */
+};
+
+struct qualifiers {
+	struct qualifier *all;
+	size_t count;
 };
 
 struct command_option {
@@ -31,6 +43,7 @@ struct command_option {
 	const char *help;
 	enum option_kind kind;
 	size_t offset; /* of its field in the command's settings */
+	size_t qualifies; /* likewise */
 	double minimum;
 	double maximum;
 };

@@ -59,10 +59,35 @@ void print_overview(FILE *out, const char *prefix)
 	      out);
 }
 
+/* The commands of perf that have other names here, or none. */
+static const struct {
+	const char *name;
+	const char *advice;
+} perf_commands[] = {
+	{ "record", "'linesman c2c record' samples memory accesses, and 'linesman stat record' "
+		    "saves counts" },
+	{ "report",
+	  "'linesman c2c report' shows memory accesses, and 'linesman stat report' counts" },
+	{ "mem",
+	  "'linesman c2c record' samples memory accesses, and 'linesman c2c report' shows them" },
+	{ "script", "'linesman dump' lists the records of a perf.data file" },
+	{ "evlist", "'linesman dump' shows the events of a perf.data file" },
+	{ "list", "'linesman events' lists what can be counted here" },
+	{ "test", "'linesman check' tests this machine's perf events" },
+	{ "diff", "'linesman compare' compares the results of checks and benchmarks" },
+	{ "top", "'linesman stat -a -I 1000' shows counts as they come" },
+	{ "annotate", "'linesman c2c report' gives the source lines that share a cache line" },
+	{ "version", "'linesman --version' gives the release" },
+};
+
 int refuse_command(const char *typed)
 {
 	struct nearest nearest = { .typed = typed };
 
+	for (size_t i = 0; i < ARRAY_SIZE(perf_commands); i++)
+		if (strcmp(typed, perf_commands[i].name) == 0)
+			return FAIL(EXIT_BAD_INPUT, "there is no command '%s', which is perf's; %s",
+				    typed, perf_commands[i].advice);
 	REGISTRY_FOREACH(command, command)
 		nearest_consider(&nearest, command->name);
 	return FAIL(EXIT_BAD_INPUT, "there is no command '%s'; the nearest is '%s'", typed,

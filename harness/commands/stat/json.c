@@ -57,6 +57,8 @@ static json_t *count_json(const struct stat_table *table, const struct stat_row 
 		counted && row->running < 1 && !table->unscaled, "user_only", row->user_only);
 
 	set_place(count, row);
+	if (row->cgroup && *row->cgroup)
+		json_object_set_new(count, "cgroup", json_text(row->cgroup));
 	if (table->run_count > 1) {
 		json_object_set_new(count, "values",
 				    measures_json(row->values, row->fault ? 0 : row->value_count));

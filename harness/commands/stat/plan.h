@@ -3,12 +3,13 @@
 #define LINESMAN_COMMANDS_STAT_PLAN_H
 
 #include "commands/stat/hook.h"
-#include "commands/stat/settings.h"
+#include "commands/stat/scopes.h"
 #include "recorder/foreground.h"
 
 struct stat_plan {
 	const struct settings *settings;
 	struct lm_event_list *events; /* empty when the run is only timed */
+	struct stat_scopes scopes;
 	struct foreground_request target;
 	bool every_thread; /* of the machine, each on its own */
 	char *subject; /* in words */

@@ -17,15 +17,17 @@
 #define THREAD_WIDTH 24
 #define PLACE_WIDTH 12
 #define CPU_COUNT_WIDTH 4
+#define CGROUP_WIDTH 16
 #define VALUE_WIDTH 18
 
 /*
- * How each form of the counts starts: totals, intervals, a custom event, a separated row (by its
- * time running, percentage, metric and unit), and JSON.
+ * How each form of the counts starts: the heading, totals, intervals, a custom event, a separated
+ * row (by its time running, percentage, metric and unit), and JSON.
  */
 #define SEPARATOR "[^0-9\n]{1,8}"
 static const char counts_signature[] =
-	"^\n Performance counter stats for '"
+	"^# started on [^\n]*\n\n"
+	"|^\n Performance counter stats for '"
 	"|^(\033[[]H\033[[]2J)?# +time +counts unit events\n"
 	"|^\n[^ \n]+: [^\n]*\n\n[^\n]*\n[^\n]*  in all\n"
 	"|^[^\n]*[0-9>][^\n]*[[:alpha:]][^\n]*[0-9]" SEPARATOR
@@ -72,7 +74,9 @@ static char *place_label(const struct stat_table *table, const struct stat_row *
 
 	switch (table->aggregation) {
 	case LM_AGGREGATE_CPU:
-		return xasprintf("CPU%d", place->cpu.number);
+		if (place->cpu.number >= 0)
+			return xasprintf("CPU%d", place->cpu.number);
+		__attribute__((fallthrough)); /* the event has the term percore */
 	case LM_AGGREGATE_CORE:
 		return xasprintf("S%d-D%d-C%d", place->socket, place->die, place->core);
 	case LM_AGGREGATE_DIE:
@@ -143,6 +147,10 @@ static void put_separated_row(FILE *out, const char *separator, const struct sta
 	put_csv(out, row->unit, separator);
 	fputs(separator, out);
 	put_csv(out, row->event, separator);
+	if (row->cgroup) {
+		fputs(separator, out);
+		put_csv(out, row->cgroup, separator);
+	}
 	if (table->run_count > 1)
 		fprintf(out, "%s%.2f%%", separator, 100 * fmax(row->deviation, 0));
 	fprintf(out, "%s%" PRIu64 "%s%.2f%s", separator,
@@ -160,6 +168,7 @@ static void put_text_row(FILE *out, bool grouped, const struct stat_table *table
 	AUTOFREE char *place = escape_text(label), *unit = escape_text(row->unit);
 	AUTOFREE char *event = escape_text(row->event), *line = NULL;
 	AUTOFREE char *remark = remark_text(row, grouped);
+	AUTOFREE char *cgroup = escape_text(row->cgroup ?: "");
 	size_t length;
 	FILE *text = xmemstream(&line, &length);
 
@@ -170,6 +179,8 @@ static void put_text_row(FILE *out, bool grouped, const struct stat_table *table
 	if (spans_cpus(table))
 		fprintf(text, "%*zu ", CPU_COUNT_WIDTH, row->cpu_count);
 	fprintf(text, "%*s %-4s %-28s ", VALUE_WIDTH, value, unit, event);
+	if (row->cgroup)
+		fprintf(text, "%-*s ", CGROUP_WIDTH, cgroup);
 	if (row->metric_unit)
 		fprintf(text, "# %8.3f %-20s", row->metric, row->metric_unit);
 	else
@@ -202,11 +213,16 @@ static void put_rows(FILE *out, const struct stat_printer *printer, const struct
 }
 
 /* Standard error is not buffered, and the command may be writing to it too. */
-static void put_at_once(FILE *out, FILE *buffer, char *const *text)
+static void put_at_once(struct stat_printer *printer, FILE *buffer, char *const *text)
 {
+	char date[32];
+
 	fclose(buffer);
-	fputs(*text, out);
-	fflush(out);
+	if (printer->started)
+		fprintf(printer->out, "# started on %s\n", ctime_r(&printer->started, date));
+	printer->started = 0;
+	fputs(*text, printer->out);
+	fflush(printer->out);
 }
 
 /* Of what put_text_row() writes in front of the value. */
@@ -238,7 +254,7 @@ void stat_print_interval(struct stat_printer *printer, const struct stat_table *
 			printer->clears_screen ? CLEAR_SCREEN : "", "time",
 			label_width(table) + VALUE_WIDTH, "counts");
 	put_rows(buffer, printer, table, seconds);
-	put_at_once(printer->out, buffer, &text);
+	put_at_once(printer, buffer, &text);
 }
 
 /* A bar's length is the run's distance from the mean, with a mark for each 5% of the mean. */
@@ -313,7 +329,7 @@ void stat_print_totals(struct stat_printer *printer, const struct stat_table *ta
 			put_summary(buffer, printer, table, subject);
 		stat_put_notes(buffer, table);
 	}
-	put_at_once(printer->out, buffer, &text);
+	put_at_once(printer, buffer, &text);
 	if ((printer->json || printer->separator) && printer->out != stderr)
 		stat_mention_fallback(table);
 }

@@ -5,6 +5,8 @@
 #include "commands/stat/table.h"
 #include "output/file.h"
 
+#include <time.h>
+
 struct stat_printer {
 	FILE *out; /* where counts go unless a file is opened */
 	const char *separator; /* NULL for aligned text */
@@ -13,6 +15,8 @@ struct stat_printer {
 	bool lists_runs; /* text has each run's time */
 	bool clears_screen; /* text does, before each interval */
 	bool unlabelled_summary; /* separated totals have no field where intervals have the time */
+	time_t started; /* for the heading that perf gives a file; 0 for none, or once it is written
+			 */
 
 	struct lm_output *file;
 	json_t *intervals;

@@ -25,6 +25,7 @@ struct run {
 	const struct stat_plan *plan;
 	const struct settings *settings;
 	struct stat_printer *printer;
+	struct stat_control *control;
 	struct foreground foreground;
 	struct lm_counters *counters; /* NULL when the run is only timed */
 	struct lm_recording *recording;
@@ -33,7 +34,32 @@ struct run {
 	uint64_t start; /* of counting, on the monotonic clock */
 	uint64_t previous_round; /* when the round before the latest was, since the start */
 	bool over; /* before counting could start */
+	bool has_counted; /* the counters have been enabled */
+	int status; /* of an order that failed */
 };
+
+static int switch_counters(struct run *run, bool on, struct lm_error *err)
+{
+	run->has_counted |= on;
+	if (!run->counters)
+		return 0;
+	return on ? lm_counters_enable(run->counters, err)
+		  : lm_counters_disable(run->counters, err);
+}
+
+/* Carries out an order of --control, if one has come. Returns whether the run goes on. */
+static bool obey(struct run *run)
+{
+	enum stat_order order = stat_control_next(run->control);
+	struct lm_error err;
+
+	if (order && order != ORDER_PING && switch_counters(run, order == ORDER_ENABLE, &err))
+		run->status = FAIL(EXIT_NOT_MEASURED, "%s", err.message);
+	if (order)
+		stat_control_answer(run->control);
+	run->foreground.timed_out = order == ORDER_STOP;
+	return !run->status && order != ORDER_STOP;
+}
 
 /* Returns true at @deadline, or false as soon as the run is over. */
 static bool last_until(struct run *run, uint64_t deadline)
@@ -41,7 +67,8 @@ static bool last_until(struct run *run, uint64_t deadline)
 	for (uint64_t current; (current = monotonic_nanoseconds()) < deadline;) {
 		uint64_t left = (deadline - current - 1) / MILLISECOND + 1;
 
-		if (!foreground_wait(&run->foreground, -1, MIN(left, INT_MAX)))
+		if (!foreground_wait(&run->foreground, run->control->orders, MIN(left, INT_MAX)) ||
+		    !obey(run))
 			return false;
 	}
 	return true;
@@ -83,6 +110,7 @@ static int open_counters(struct run *run, struct lm_error *err)
 	LM_OPTIONS(lm_counters_options, options,
 		   .threads = lm_target_threads(run->foreground.target),
 		   .cpus = lm_target_cpus(run->foreground.target), .keep_unsupported = true,
+		   .cgroups = run->plan->scopes.cgroup_fds,
 		   .enable_on_exec = lm_target_awaits_exec(run->foreground.target) &&
 				     !run->settings->delay_ms);
 	AUTO(lm_thread_map) *everyone = NULL;
@@ -101,12 +129,12 @@ static int open_counters(struct run *run, struct lm_error *err)
 
 static int filter_tracepoints(struct run *run, struct lm_error *err)
 {
-	const struct lm_event *event;
+	const struct stat_scopes *scopes = &run->plan->scopes;
 	int ret = 0;
 
-	for (size_t i = 0; !ret && (event = lm_event_list_at(run->plan->events, i)); i++)
-		if (event->attr->type == PERF_TYPE_TRACEPOINT)
-			ret = lm_counters_filter(run->counters, i, run->settings->filter, err);
+	for (size_t i = 0; !ret && i < scopes->count; i++)
+		if (scopes->filters[i])
+			ret = lm_counters_filter(run->counters, i, scopes->filters[i], err);
 	return ret;
 }
 
@@ -144,6 +172,7 @@ static struct stat_source source_of(const struct run *run, const struct lm_count
 	return (struct stat_source){ .counts = counts,
 				     .counters = run->counters,
 				     .topology = run->plan->topology,
+				     .cgroups = run->plan->scopes.cgroups,
 				     .detached = run->foreground.detached };
 }
 
@@ -194,7 +223,7 @@ static int prepare_counters(struct run *run)
 		return EXIT_FINE;
 	if (open_counters(run, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
-	if (run->settings->filter && filter_tracepoints(run, &err))
+	if (filter_tracepoints(run, &err))
 		return FAIL(EXIT_BAD_INPUT, "%s", err.message);
 	if (run->settings->recording && start_recording(run, &err))
 		return run->writer ? FAIL(EXIT_NOT_MEASURED, "%s", err.message) : fail_output(&err);
@@ -203,16 +232,17 @@ static int prepare_counters(struct run *run)
 
 static int start_counting(struct run *run)
 {
-	uint64_t delay = run->settings->delay_ms * MILLISECOND;
-	bool on_exec = lm_target_awaits_exec(run->foreground.target) && !delay;
+	long delay = run->settings->delay_ms;
 	int status = delay ? foreground_start(&run->foreground) : EXIT_FINE;
 	struct lm_error err;
 
-	run->over = delay && !status && !last_until(run, monotonic_nanoseconds() + delay);
+	run->has_counted = lm_target_awaits_exec(run->foreground.target) && !delay;
+	run->over = delay > 0 && !status &&
+		    !last_until(run, monotonic_nanoseconds() + delay * MILLISECOND);
 	/* Enabling may take long, and no counter may run for longer than the time elapsed. */
 	run->start = monotonic_nanoseconds();
-	if (!status && !on_exec && !run->over && run->counters &&
-	    lm_counters_enable(run->counters, &err))
+	if (!status && !run->has_counted && !run->over && delay >= 0 &&
+	    switch_counters(run, true, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
 	return delay ? status : foreground_start(&run->foreground);
 }
@@ -239,8 +269,7 @@ static int count_to_the_end(struct run *run, struct lm_error *err)
 		time_round(run);
 		ret = take_round(run, NULL, err) ?: record_round(run, err);
 	}
-	if (!ret && run->counters)
-		ret = lm_counters_disable(run->counters, err);
+	ret = ret ?: switch_counters(run, false, err);
 	time_round(run);
 	return ret;
 }
@@ -282,24 +311,7 @@ static int add_to_totals(const struct run *run, struct stat_table *totals, struc
 	return stat_table_add(totals, &source, (double)run->round.time_ns / SECOND, err);
 }
 
-/* The runs so far. */
-struct series {
-	const struct lm_context *context;
-	const struct stat_plan *plan;
-	struct stat_printer *printer;
-	struct stat_table totals;
-	int outcome; /* the command's latest status other than 0 */
-	bool interrupted;
-	bool detached;
-};
-
-static void release_series(struct series *series)
-{
-	stat_table_release(&series->totals);
-}
-
-/* Returns our own status, after a message if it is not EXIT_FINE. */
-static int run_once(struct series *series)
+int stat_run_once(struct stat_series *series)
 {
 	const struct stat_plan *plan = series->plan;
 	__attribute__((cleanup(release_run))) struct run run = {
@@ -307,6 +319,7 @@ static int run_once(struct series *series)
 		.plan = plan,
 		.settings = plan->settings,
 		.printer = series->printer,
+		.control = &series->control,
 		.foreground.signals = -1,
 		.round = { .size = sizeof(run.round),
 			   .interval_ms = plan->settings->interval_ms,
@@ -325,6 +338,9 @@ static int run_once(struct series *series)
 		return status;
 	if (count_to_the_end(&run, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
+	if (run.status)
+		return run.status;
+	series->has_counted |= run.has_counted;
 	series->outcome = foreground_conclude(&run.foreground) ?: series->outcome;
 	series->interrupted = run.foreground.interruption;
 	series->detached = run.foreground.detached;
@@ -336,64 +352,4 @@ static int run_once(struct series *series)
 	    (run.writer && finish_recording(&run, &err)))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
 	return EXIT_FINE;
-}
-
-static int run_hook(struct series *series, const struct stat_hook *hook)
-{
-	return stat_hook_run(hook, series->context, series->plan->target.stdout_is_ours,
-			     &series->interrupted);
-}
-
-static bool wants_another_run(const struct series *series)
-{
-	long repeat = series->plan->settings->repeat;
-
-	return !series->interrupted && !series->detached &&
-	       (!repeat || (long)series->totals.run_count < repeat);
-}
-
-/* One of the usual events that is dead is only marked, as is one that the machine lacks. */
-static int judge(const struct series *series)
-{
-	int status =
-		series->plan->settings->events.count ? stat_judge_dead(&series->totals) : EXIT_FINE;
-
-	if (series->detached)
-		return EXIT_NOT_MEASURED;
-	return status ?: stat_judge_empty(&series->totals) ?: series->outcome;
-}
-
-int stat_run(const struct lm_context *context, const struct stat_plan *plan,
-	     struct stat_printer *printer)
-{
-	const struct settings *settings = plan->settings;
-	__attribute__((cleanup(release_series))) struct series series = {
-		.context = context,
-		.plan = plan,
-		.printer = printer,
-		.totals = { .aggregation = plan->aggregation, .unscaled = settings->no_scale },
-	};
-	int status, hook_status = EXIT_FINE;
-	struct lm_error err;
-
-	/* A hook that fails ends the series, and the runs that are complete are still shown. */
-	while (!hook_status && wants_another_run(&series)) {
-		hook_status = run_hook(&series, &plan->before);
-		if (hook_status || series.interrupted)
-			break;
-		if (settings->sync)
-			sync();
-		status = run_once(&series);
-		if (status)
-			return status;
-		hook_status = run_hook(&series, &plan->after);
-	}
-	if (!series.totals.run_count)
-		return hook_status ?: FAIL(EXIT_NOT_MEASURED, "interrupted before the first run");
-	stat_table_finish(&series.totals);
-	if (!settings->quiet)
-		stat_print_totals(printer, &series.totals, plan->subject, settings->summary);
-	if (stat_printer_commit(printer, &err))
-		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
-	return hook_status ?: judge(&series);
 }

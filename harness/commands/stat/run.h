@@ -1,11 +1,24 @@
-/* Counts a plan's target, as often as it says, and shows and records the counts. */
+/* One run of `stat` or `stat record`: opens the counters, counts, and adds to the totals. */
 #ifndef LINESMAN_COMMANDS_STAT_RUN_H
 #define LINESMAN_COMMANDS_STAT_RUN_H
 
+#include "commands/stat/control.h"
 #include "commands/stat/plan.h"
 
-/* Returns the command's exit status, or ours after printing what went wrong. */
-int stat_run(const struct lm_context *context, const struct stat_plan *plan,
-	     struct stat_printer *printer);
+/* The runs so far. */
+struct stat_series {
+	const struct lm_context *context;
+	const struct stat_plan *plan;
+	struct stat_printer *printer;
+	struct stat_control control;
+	struct stat_table totals;
+	int outcome; /* the command's latest status other than 0 */
+	bool interrupted;
+	bool detached;
+	bool has_counted;
+};
+
+/* Returns our own status, after a message if it is not EXIT_FINE. */
+int stat_run_once(struct stat_series *series);
 
 #endif

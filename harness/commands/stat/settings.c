@@ -5,7 +5,8 @@
 #include <string.h>
 
 #define NO_METRICS "it has no tables of metrics; count their events with -e, and see --json"
-#define NO_CGROUPS "it cannot count by cgroup; give the cgroup's processes to -p"
+#define NO_BPF "it loads no BPF programs; its counters are the kernel's own"
+#define NO_CACHES "it sums by CPU, core, die, socket, node and thread"
 
 const struct absent_option stat_absent_options[] = {
 	{ 'M', "metrics", NO_METRICS },
@@ -17,15 +18,17 @@ const struct absent_option stat_absent_options[] = {
 	{ 0, "iostat", NO_METRICS },
 	{ 0, "smi-cost", "count its events with -e msr/aperf/,msr/smi/,cycles" },
 	{ 'T', "transaction", "count its events, such as cpu/tx-start/, with -e" },
-	{ 'G', "cgroup", NO_CGROUPS },
-	{ 0, "for-each-cgroup", NO_CGROUPS },
 	{ 'g', "group", "put the events in braces, as in -e '{cycles,instructions}'" },
 	{ 0, "cputype", "name the kind of core with each event, as in -e cpu_core/cycles/" },
-	{ 0, "hybrid-merge", "each kind of core has its own line; with --no-scale they add up" },
+	{ 0, "hybrid-merge", "each kind of core has its own line, and they add up" },
 	{ 0, "percore-show-thread", "--per-core sums a core's threads, and -A shows each" },
-	{ 0, "control",
-	  "-D starts late and --timeout stops early; a suite's probe `count` counts the regions "
-	  "that a program marks" },
+	{ 0, "metric-no-threshold", NO_METRICS },
+	{ 0, "per-cache", NO_CACHES },
+	{ 0, "per-cluster", NO_CACHES },
+	{ 'b', "bpf-prog", NO_BPF },
+	{ 0, "bpf-counters", NO_BPF },
+	{ 0, "bpf-attr-map", NO_BPF },
+	{ 0, "pfm-events", "-e takes libpfm4's names too" },
 	{ 0 },
 };
 

@@ -9,7 +9,9 @@ struct settings {
 	struct word_list events;
 	int detail;
 	bool no_usual_events;
-	const char *filter;
+	struct qualifiers filters;
+	struct qualifiers cgroups;
+	const char *each_cgroup;
 	bool all_user;
 	bool all_kernel;
 	const char *processes;
@@ -20,7 +22,8 @@ struct settings {
 	long repeat; /* 0 for until interrupted */
 	long interval_ms;
 	long interval_count;
-	long delay_ms;
+	long delay_ms; /* -1 for until it is enabled */
+	const char *control;
 	long timeout_ms;
 	const char *before; /* commands around each run */
 	const char *after;
@@ -51,8 +54,14 @@ struct settings {
 	OPTION('e', "event", "EVENTS", LIST, events, "count these; `linesman events` lists them"), \
 	OPTION('d', "detailed", NULL, COUNT, detail, "add data cache events; twice, TLBs too"), \
 	OPTION('n', "null", NULL, FLAG, no_usual_events, "without -e, only time the run"), \
-	OPTION(0, "filter", "EXPRESSION", STRING, filter, \
-	       "count only the tracepoints' hits that match, such as 'fd == 3'"), \
+	OPTION(0, "filter", "EXPRESSION", QUALIFIER, filters, \
+	       "count only the hits that match, such as 'fd == 3', of the tracepoints in the -e " \
+	       "before it", .qualifies = offsetof(struct settings, events)), \
+	OPTION('G', "cgroup", "NAMES", QUALIFIER, cgroups, \
+	       "count the events before it only in this cgroup, or each in its own", \
+	       .qualifies = offsetof(struct settings, events)), \
+	OPTION(0, "for-each-cgroup", "NAMES", STRING, each_cgroup, \
+	       "count every event in each of these cgroups"), \
 	OPTION(0, "all-user", NULL, FLAG, all_user, "count user space only, as :u does"), \
 	OPTION(0, "all-kernel", NULL, FLAG, all_kernel, "count the kernel only, as :k does"), \
 	OPTION('p', "pid", "PIDS", STRING, processes, "count running processes"), \
@@ -64,8 +73,11 @@ struct settings {
 	       .minimum = 1, .maximum = 86400000), \
 	OPTION(0, "interval-count", "N", INTEGER, interval_count, "stop after N intervals", \
 	       .minimum = 1, .maximum = 1e9), \
-	OPTION('D', "delay", "MS", INTEGER, delay_ms, "start counting after this long", \
-	       .maximum = 86400000), \
+	OPTION('D', "delay", "MS", INTEGER, delay_ms, \
+	       "start counting after this long; with -1, when --control says so", \
+	       .minimum = -1, .maximum = 86400000), \
+	OPTION(0, "control", "CHANNEL", STRING, control, \
+	       "take enable and disable from fd:N[,ACK] or fifo:PATH[,ACK]"), \
 	OPTION(0, "timeout", "MS", INTEGER, timeout_ms, "stop after this long", \
 	       .minimum = 1, .maximum = 1e9), \
 	OPTION(0, "pre", "COMMAND", STRING, before, "run this before each run, without a shell"), \
@@ -100,6 +112,11 @@ struct settings {
 
 /* The options of `perf stat` that these commands lack. */
 extern const struct absent_option stat_absent_options[];
+
+static inline bool stat_names_cgroups(const struct settings *settings)
+{
+	return settings->cgroups.count || settings->each_cgroup;
+}
 
 /* These print what is wrong and return an exit status. */
 

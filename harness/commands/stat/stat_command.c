@@ -2,7 +2,7 @@
 #include "base/command_line.h"
 #include "base/memory.h"
 #include "commands/stat/custom_session.h"
-#include "commands/stat/run.h"
+#include "commands/stat/series.h"
 #include "input/words.h"
 
 #include <string.h>
@@ -11,10 +11,11 @@
 static bool suits_custom_events(const struct settings *settings)
 {
 	bool shapes_events = settings->detail || settings->no_inherit || settings->all_user ||
-			     settings->all_kernel || settings->filter;
+			     settings->all_kernel || settings->filters.count ||
+			     stat_names_cgroups(settings);
 	bool shapes_runs = settings->repeat != 1 || settings->interval_ms ||
 			   settings->interval_count || settings->delay_ms || settings->before ||
-			   settings->after || settings->sync;
+			   settings->after || settings->sync || settings->control;
 	bool shapes_output = settings->separator || settings->append || settings->recording ||
 			     settings->log_fd || settings->quiet || settings->table ||
 			     settings->verbosity || settings->interval_clear;
@@ -58,6 +59,8 @@ static int count(struct lm_context *context, const void *given, const struct wor
 		return count_custom(context, settings, command);
 	status = stat_plan_make(context, settings, command, &plan);
 	status = status ?: stat_prepare_printer(settings, stderr, &printer);
+	if (printer.file && !settings->json)
+		printer.started = time(NULL);
 	return status ?: stat_run(context, &plan, &printer);
 }
 
@@ -96,6 +99,8 @@ static const struct command stat_command = {
 	.examples = "linesman stat -- make\n"
 		    "linesman stat -r 10 -e '{cycles,instructions}:u' -- ./app\n"
 		    "linesman stat -e BLOCKTIME -- ./app\n"
+		    "linesman stat -a -e cpu-clock,faults -G system.slice -- sleep 10\n"
+		    "linesman stat -D -1 --control fifo:orders,answers -- ./app\n"
 		    "linesman stat -a --per-socket -I 1000 -e context-switches",
 	.options =
 		(const struct command_option[]){

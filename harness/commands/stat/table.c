@@ -49,6 +49,8 @@ static struct stat_row *add_row(const struct addition *addition, const struct lm
 	row->hidden_in_kernel = row->attr.type == PERF_TYPE_SOFTWARE && row->attr.exclude_kernel &&
 				is_kernel_only_event(count->event);
 	row->of_one_kind = count->event->cpus && !count->event->uncore;
+	if (addition->source->cgroups)
+		row->cgroup = addition->source->cgroups[count->event_index] ?: "";
 	if (count->thread)
 		row->thread = *count->thread;
 	return row;
@@ -114,8 +116,27 @@ static bool is_clock(const struct stat_row *row)
 struct neighbours {
 	struct stat_row *rows;
 	size_t count;
-	double cpu_seconds; /* by a clock among them, or NAN */
 };
+
+static bool in_same_cgroup(const struct stat_row *a, const struct stat_row *b)
+{
+	return !a->cgroup || strcmp(a->cgroup, b->cgroup) == 0;
+}
+
+/* For how long @row's event could happen, by a clock among its neighbours; or NAN. */
+static double cpu_seconds(const struct neighbours *place, const struct stat_row *row)
+{
+	for (size_t i = 0; i < place->count; i++) {
+		const struct stat_row *clock = &place->rows[i];
+
+		if (!is_clock(clock) || isnan(clock->value) || !in_same_cgroup(clock, row))
+			continue;
+		if (row->of_one_kind)
+			return (double)row->sum.time_enabled / row->value_count / 1e9;
+		return (double)clock->sum.value / clock->value_count / 1e9;
+	}
+	return NAN;
+}
 
 /* The value of the event @config of @row's own kind, PMU and privilege, or NAN. */
 static double partner(const struct neighbours *place, const struct stat_row *row, uint64_t config)
@@ -123,7 +144,7 @@ static double partner(const struct neighbours *place, const struct stat_row *row
 	for (size_t i = 0; i < place->count; i++) {
 		const struct perf_event_attr *other = &place->rows[i].attr;
 
-		if (other->type == row->attr.type &&
+		if (other->type == row->attr.type && in_same_cgroup(&place->rows[i], row) &&
 		    other->config ==
 			    ((row->attr.config & ~(uint64_t)PERF_HW_EVENT_MASK) | config) &&
 		    other->exclude_user == row->attr.exclude_user &&
@@ -145,13 +166,10 @@ static void offer(struct stat_row *row, double metric, const char *unit)
 static void derive_metric(const struct neighbours *place, struct stat_row *row, double elapsed)
 {
 	const uint64_t miss = (uint64_t)PERF_COUNT_HW_CACHE_RESULT_MISS << 16;
-	double rate = row->value / place->cpu_seconds;
+	double rate = row->value / cpu_seconds(place, row);
 
 	if (row->fault)
 		return;
-	if (row->of_one_kind && !isnan(rate))
-		rate = row->value / fmin(place->cpu_seconds,
-					 (double)row->sum.time_enabled / row->value_count / 1e9);
 	if (is_clock(row))
 		offer(row, (double)row->sum.value / row->value_count / 1e9 / elapsed,
 		      "CPUs utilized");
@@ -198,6 +216,8 @@ static int compare_rows(const void *left, const void *right)
 
 	return COMPARE(a->event_index, b->event_index) ?:
 	       COMPARE(a->place.cpu.number, b->place.cpu.number) ?:
+	       COMPARE(a->place.socket, b->place.socket) ?: COMPARE(a->place.die, b->place.die) ?:
+	       COMPARE(a->place.core, b->place.core) ?:
 	       COMPARE(fmax(b->value, -1), fmax(a->value, -1)) ?:
 	       COMPARE(a->thread.tid, b->thread.tid);
 }
@@ -207,17 +227,12 @@ void stat_table_finish(struct stat_table *table)
 	double elapsed = lm_mean(table->seconds, table->run_count);
 
 	for (size_t first = 0; first < table->row_count;) {
-		struct neighbours place = { .rows = &table->rows[first], .cpu_seconds = NAN };
+		struct neighbours place = { .rows = &table->rows[first] };
 
 		for (; first < table->row_count &&
 		       is_at(&table->rows[first], &place.rows->place, place.rows->thread.tid);
-		     first++, place.count++) {
-			struct stat_row *row = &table->rows[first];
-
-			summarize(row);
-			if (is_clock(row) && !isnan(row->value))
-				place.cpu_seconds = (double)row->sum.value / row->value_count / 1e9;
-		}
+		     first++, place.count++)
+			summarize(&table->rows[first]);
 		for (size_t i = 0; i < place.count; i++)
 			derive_metric(&place, &place.rows[i], elapsed);
 	}

@@ -15,6 +15,7 @@ enum stat_fault {
 struct stat_row {
 	char *event;
 	char *unit;
+	const char *cgroup; /* "" for none; NULL if no row has one */
 	bool fractional; /* a raw count of 1 is no whole number of the unit */
 	char *refusal; /* why it is not supported, or NULL */
 	size_t event_index;
@@ -60,6 +61,7 @@ struct stat_source {
 	const struct lm_counts *counts; /* NULL for a run that was only timed */
 	struct lm_counters *counters; /* NULL for a recording */
 	const struct lm_topology *topology;
+	char *const *cgroups; /* as struct stat_scopes has them; they outlive the table */
 	bool detached; /* the kernel took the counters from some of the target */
 };
 

@@ -5,6 +5,10 @@
 #include "commands/stat/time_events.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+/* Kernel headers before Linux 6.3 have no name for it. */
+#define CONFIG3_OFFSET 128
 
 #define READING "value %" PRIu64 ", enabled %" PRIu64 " ns, running %" PRIu64 " ns"
 
@@ -24,6 +28,7 @@ static char *describe_attributes(const struct perf_event_attr *attr)
 		{ "exclusive", attr->exclusive },
 		{ "inherit", attr->inherit },
 	};
+	uint64_t config3 = 0;
 	size_t length;
 	char *text;
 	FILE *out = xmemstream(&text, &length);
@@ -32,6 +37,10 @@ static char *describe_attributes(const struct perf_event_attr *attr)
 	if (attr->config1 || attr->config2)
 		fprintf(out, ", config1 0x%" PRIx64 ", config2 0x%" PRIx64, (uint64_t)attr->config1,
 			(uint64_t)attr->config2);
+	if (attr->size >= CONFIG3_OFFSET + sizeof(config3))
+		memcpy(&config3, (const char *)attr + CONFIG3_OFFSET, sizeof(config3));
+	if (config3)
+		fprintf(out, ", config3 0x%" PRIx64, config3);
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
 		if (flags[i].set)
 			fprintf(out, ", %s", flags[i].name);

@@ -338,12 +338,17 @@ Test(stat, bad_usage_is_refused_before_the_command_runs)
 		{ "--interval-count=2", "-i", "needs -I" },
 		{ "--table", "-i", "runs of -r" },
 		{ "-n", "-I100", "add -e" },
-		{ "--filter", "fd == 1", "goes with one -e" },
+		{ "--filter", "fd == 1", "must follow a -e" },
 		{ "--pre", "make clean && sync", "without a shell, so '&'" },
 		{ "--post", "echo \"$HOME\"", "without a shell, so '$'" },
 		{ "--pre", " ", "needs a command" },
 		{ "-M", "IPC", "no tables of metrics" },
-		{ "--cgroup", "a", "cannot count by cgroup" },
+		{ "--cgroup", "a", "give -a or -C" },
+		{ "-D", "-1", "needs --control" },
+		{ "--control", "fd:99", "not a descriptor" },
+		{ "--control", "fifo:/dev/null", "not a FIFO" },
+		{ "--control", "3,4", "takes fd:N" },
+		{ "--per-cache", "-i", "lacks perf's --per-cache" },
 	};
 
 	for (size_t i = 0; i < sizeof(rows) / sizeof(*rows); i++) {
