@@ -116,4 +116,15 @@ static inline struct lm_cursor lm_cursor_split(struct lm_cursor *cursor, uint64_
 	return part;
 }
 
+/* A string after its 32-bit length. One that lacks a terminator fails the cursor. */
+static inline const char *lm_cursor_counted_string(struct lm_cursor *cursor)
+{
+	struct lm_cursor text = lm_cursor_split(cursor, lm_cursor_u32(cursor));
+	const char *string = lm_cursor_left(&text) ? lm_cursor_string(&text) : "";
+
+	if (text.failed)
+		lm_cursor_fail(cursor);
+	return string;
+}
+
 #endif

@@ -34,43 +34,6 @@ const struct lm_architecture *lm_architecture_of(enum lm_instruction_set instruc
 	return instruction_set == LM_INSTRUCTIONS_ARM64 ? &lm_architecture_arm64 : NULL;
 }
 
-size_t lm_routine_index_at(const struct lm_routine *routine, uint64_t offset)
-{
-	size_t low = 0, high = routine->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (routine->instructions[middle].offset < offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < routine->count && routine->instructions[low].offset == offset ? low
-										   : LM_NOWHERE;
-}
-
-bool lm_routine_falls_into(const struct lm_routine *routine, size_t index)
-{
-	const struct lm_instruction *previous;
-
-	if (!index || index >= routine->count)
-		return false;
-	previous = &routine->instructions[index - 1];
-	return previous->offset + previous->length == routine->instructions[index].offset &&
-	       (previous->flow == LM_FLOW_NEXT || previous->flow == LM_FLOW_BRANCH ||
-		previous->flow == LM_FLOW_CALL);
-}
-
-size_t lm_routine_branch_target(const struct lm_routine *routine, size_t index)
-{
-	const struct lm_instruction *instruction = &routine->instructions[index];
-
-	if (instruction->flow != LM_FLOW_BRANCH && instruction->flow != LM_FLOW_JUMP)
-		return LM_NOWHERE;
-	return lm_routine_index_at(routine, instruction->target);
-}
-
 static int sweep(struct lm_routine *routine, const uint8_t *bytes, size_t size)
 {
 	const struct lm_architecture *architecture = routine->architecture;

@@ -38,10 +38,44 @@ struct lm_path {
 const struct lm_architecture *lm_architecture_of(enum lm_instruction_set instruction_set);
 
 /* These two return an instruction's index, or LM_NOWHERE. */
-size_t lm_routine_index_at(const struct lm_routine *routine, uint64_t offset);
-size_t lm_routine_branch_target(const struct lm_routine *routine, size_t index);
+static inline size_t lm_routine_index_at(const struct lm_routine *routine, uint64_t offset)
+{
+	size_t low = 0, high = routine->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (routine->instructions[middle].offset < offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < routine->count && routine->instructions[low].offset == offset ? low
+										   : LM_NOWHERE;
+}
+
+static inline size_t lm_routine_branch_target(const struct lm_routine *routine, size_t index)
+{
+	const struct lm_instruction *instruction = &routine->instructions[index];
+
+	if (instruction->flow != LM_FLOW_BRANCH && instruction->flow != LM_FLOW_JUMP)
+		return LM_NOWHERE;
+	return lm_routine_index_at(routine, instruction->target);
+}
+
 /* Whether the instruction before @index can go on to it. False for an index out of range. */
-bool lm_routine_falls_into(const struct lm_routine *routine, size_t index);
+static inline bool lm_routine_falls_into(const struct lm_routine *routine, size_t index)
+{
+	const struct lm_instruction *previous;
+
+	if (!index || index >= routine->count)
+		return false;
+	previous = &routine->instructions[index - 1];
+	return previous->offset + previous->length == routine->instructions[index].offset &&
+	       (previous->flow == LM_FLOW_NEXT || previous->flow == LM_FLOW_BRANCH ||
+		previous->flow == LM_FLOW_CALL);
+}
+
 /* Fills in the depths. Returns 0 or -ENOMEM. */
 int lm_routine_measure_stack(struct lm_routine *routine);
 /* Reads @width bytes, at most 8, at @address. False when @state's stack sample lacks them. */

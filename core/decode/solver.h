@@ -80,6 +80,8 @@ static inline bool lm_ranges_overlap(uint64_t first, uint64_t first_size, uint64
 uint16_t lm_value_new(struct lm_solution *solution, unsigned int bits, bool assigned);
 /* Records the low @bits of a value. Returns whether that is news. */
 bool lm_value_learn(struct lm_value *value, uint64_t number, unsigned int bits);
+/* Applies the equations until they give nothing more. */
+void lm_solution_propagate(struct lm_solution *solution);
 
 /* Starts afresh: gives each use of a register its value, of which only @state's are known. */
 void lm_solution_bind_registers(struct lm_solution *solution, uint64_t start,

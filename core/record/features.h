@@ -35,9 +35,6 @@ int lm_attr_parse(struct lm_recording *recording, struct lm_cursor *cursor, size
 int lm_ids_parse(struct lm_recording *recording, const struct lm_record_event *event,
 		 struct lm_cursor *cursor, struct lm_error *err);
 
-/* A counted string. One that lacks a terminator fails the cursor. */
-const char *lm_cursor_counted_string(struct lm_cursor *cursor);
-
 int lm_cpu_topology_parse(struct lm_feature_parser *parser, struct lm_cursor *cursor,
 			  struct lm_error *err);
 int lm_numa_topology_parse(struct lm_feature_parser *parser, struct lm_cursor *cursor,

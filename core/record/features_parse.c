@@ -5,16 +5,6 @@
 
 #include <inttypes.h>
 
-const char *lm_cursor_counted_string(struct lm_cursor *cursor)
-{
-	struct lm_cursor text = lm_cursor_split(cursor, lm_cursor_u32(cursor));
-	const char *string = lm_cursor_left(&text) ? lm_cursor_string(&text) : "";
-
-	if (text.failed)
-		lm_cursor_fail(cursor);
-	return string;
-}
-
 int lm_attr_parse(struct lm_recording *recording, struct lm_cursor *cursor, size_t room,
 		  const struct lm_record_event **event, struct lm_error *err)
 {

@@ -87,19 +87,6 @@ static int read_events(struct lm_reader *reader, const struct lm_file_header *he
 	return ret;
 }
 
-int lm_reader_parse_feature(struct lm_reader *reader, uint64_t id, struct lm_cursor cursor,
-			    struct lm_error *err)
-{
-	struct lm_error cause;
-	int ret = lm_feature_parse(&reader->features, id, &cursor, &cause);
-
-	if (ret == -ENOMEM)
-		return LM_FAIL_MEMORY(err);
-	if (ret)
-		lm_context_warn(reader->context, "%s: %s", reader->name, cause.message);
-	return 0;
-}
-
 static int read_features(struct lm_reader *reader, uint64_t present, uint64_t file_size,
 			 struct lm_error *err)
 {

@@ -28,6 +28,19 @@ static int apply_update(struct lm_reader *reader, const struct lm_frame *frame,
 	return lm_recording_update_event(reader->recording, &record.event_update, err);
 }
 
+int lm_reader_parse_feature(struct lm_reader *reader, uint64_t id, struct lm_cursor cursor,
+			    struct lm_error *err)
+{
+	struct lm_error cause;
+	int ret = lm_feature_parse(&reader->features, id, &cursor, &cause);
+
+	if (ret == -ENOMEM)
+		return LM_FAIL_MEMORY(err);
+	if (ret)
+		lm_context_warn(reader->context, "%s: %s", reader->name, cause.message);
+	return 0;
+}
+
 /* perf 4.14 to 4.16 name the events before they declare them. */
 static int apply_feature(struct lm_reader *reader, struct lm_cursor body, struct lm_error *err)
 {

@@ -1,23 +1,11 @@
 #include "symbol/binary.h"
 
 #include "language.h"
-#include "symbol/debug_info.h"
 
 #include <elfutils/libdwelf.h>
 #include <string.h>
 
 #define DEBUG_FOLDER "/usr/lib/debug"
-
-void lm_binary_free(struct lm_binary *binary)
-{
-	lm_debug_info_free(binary->debug_info);
-	lm_frame_rules_free(binary->frame_rules);
-	lm_spans_release(&binary->symbols);
-	lm_spans_release(&binary->unwind_ranges);
-	lm_elf_file_close(&binary->debug_file);
-	lm_elf_file_close(&binary->file);
-	free(binary);
-}
 
 /* Keeps @file open only if it has the build id @id or, when there is none, the checksum @sum. */
 static bool open_matching(struct lm_elf_file *file, const char *path, const struct lm_build_id *id,
@@ -163,12 +151,4 @@ const struct lm_span *lm_binary_function(struct lm_binary *binary, uint64_t addr
 	if (symbol && symbol->sized)
 		return &symbol->span;
 	return find_unwind_range(binary, address) ?: symbol ? &symbol->span : NULL;
-}
-
-struct lm_debug_info *lm_binary_debug_info(struct lm_binary *binary)
-{
-	if (!binary->debug_info_read)
-		binary->debug_info = lm_debug_info_open(binary);
-	binary->debug_info_read = true;
-	return binary->debug_info;
 }

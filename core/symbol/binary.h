@@ -25,8 +25,6 @@ struct lm_binary {
 	bool debug_info_read;
 };
 
-void lm_binary_free(struct lm_binary *binary);
-
 /* Its symbols, those of the debug file included. */
 struct lm_spans *lm_binary_symbols(struct lm_binary *binary);
 

@@ -83,7 +83,8 @@ static void list_units(struct lm_debug_info *info)
 	lm_spans_sort(&info->unit_ranges);
 }
 
-struct lm_debug_info *lm_debug_info_open(struct lm_binary *binary)
+/* NULL when @binary has no usable DWARF. */
+static struct lm_debug_info *open_debug_info(struct lm_binary *binary)
 {
 	const struct lm_elf_file *file = lm_binary_dwarf_file(binary);
 	struct lm_debug_info *info = file ? calloc(1, sizeof(*info)) : NULL;
@@ -101,6 +102,14 @@ struct lm_debug_info *lm_debug_info_open(struct lm_binary *binary)
 	open_shared_file(info);
 	list_units(info);
 	return info;
+}
+
+struct lm_debug_info *lm_binary_debug_info(struct lm_binary *binary)
+{
+	if (!binary->debug_info_read)
+		binary->debug_info = open_debug_info(binary);
+	binary->debug_info_read = true;
+	return binary->debug_info;
 }
 
 void lm_debug_info_free(struct lm_debug_info *info)

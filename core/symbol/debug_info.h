@@ -33,8 +33,6 @@ struct lm_debug_info {
 	bool globals_read;
 };
 
-/* NULL when @binary has no usable DWARF. */
-struct lm_debug_info *lm_debug_info_open(struct lm_binary *binary);
 void lm_debug_info_free(struct lm_debug_info *info);
 
 /* The function around an address, then the blocks and inlined calls in it, outermost first. */

@@ -4,35 +4,6 @@
 #include "base/error.h"
 #include "language.h"
 
-static const struct lm_build_id *find_id(const struct lm_recording *recording, const char *path,
-					 size_t index)
-{
-	const struct lm_recorded_binary *binary;
-
-	for (size_t i = 0; recording && path && (binary = lm_recording_binary_at(recording, i));
-	     i++) {
-		bool guest = binary->cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
-			     binary->cpumode == PERF_RECORD_MISC_GUEST_USER;
-
-		if (!guest && binary->build_id.size && strcmp(binary->path, path) == 0 && !index--)
-			return &binary->build_id;
-	}
-	return NULL;
-}
-
-const struct lm_build_id *lm_recorded_build_id(const struct lm_resolver *resolver, const char *path,
-					       size_t index)
-{
-	/* A live recording has only the ids that we gave it. */
-	return find_id(resolver->options.live ? NULL : resolver->options.recording, path, index);
-}
-
-/* Under the file's own path, perf would take it for a build id, and refuse the file. */
-const char *lm_fingerprint_path(struct lm_resolver *resolver, const char *path)
-{
-	return lm_pool_format(&resolver->pool, "[checksum]%s", path);
-}
-
 static int add_once(struct lm_recording *recording, const char *path, struct lm_build_id id,
 		    uint16_t cpumode, struct lm_error *err)
 {
@@ -42,7 +13,7 @@ static int add_once(struct lm_recording *recording, const char *path, struct lm_
 		return LM_FAIL_MEMORY(err);
 	if (!id.size)
 		return 0;
-	for (size_t i = 0; (known = find_id(recording, path, i)); i++)
+	for (size_t i = 0; (known = lm_recording_build_id(recording, path, i)); i++)
 		if (lm_build_id_equal(known, &id))
 			return 0;
 	return lm_recording_add_binary(recording,

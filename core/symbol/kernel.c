@@ -21,39 +21,6 @@ void lm_kernel_release(struct lm_kernel *kernel)
 	lm_table_release(&kernel->modules);
 }
 
-static const struct lm_build_id *recorded_build_id(const struct lm_resolver *resolver)
-{
-	const struct lm_mapping *mapping = resolver->kernel.mapping;
-
-	if (mapping && mapping->build_id.size)
-		return &mapping->build_id;
-	return lm_recorded_build_id(resolver, LM_KERNEL_NAME, 0);
-}
-
-static const char *recorded_release(const struct lm_resolver *resolver)
-{
-	const struct lm_recording *recording = resolver->options.recording;
-
-	return recording ? lm_recording_text(recording, LM_RECORDING_KERNEL_RELEASE) : NULL;
-}
-
-bool lm_kernel_is_running_here(const struct lm_resolver *resolver)
-{
-	const struct lm_build_id *recorded = recorded_build_id(resolver);
-	struct lm_build_id running = lm_running_kernel_build_id(resolver->context);
-	const char *release = recorded_release(resolver);
-	AUTOFREE char *running_release = NULL;
-
-	if (resolver->options.live)
-		return true;
-	if (recorded && running.size)
-		return lm_build_id_equal(recorded, &running);
-	return release &&
-	       !lm_context_read(resolver->context, &running_release, NULL,
-				"/proc/sys/kernel/osrelease") &&
-	       strcmp(release, running_release) == 0;
-}
-
 /* The symbol whose address the kernel's mapping gives as its offset; NULL when it gives none. */
 static const char *reference_symbol(const struct lm_kernel *kernel)
 {
@@ -93,7 +60,7 @@ static struct lm_binary *find_installed_image(struct lm_resolver *resolver,
 		{ "/lib/modules/", "/build/vmlinux" },
 		{ "/boot/vmlinux-", "" },
 	};
-	const char *release = recorded_release(resolver);
+	const char *release = lm_recorded_kernel_release(resolver);
 
 	for (size_t i = 0; id && release && i < ARRAY_SIZE(places); i++) {
 		const char *path =
@@ -118,7 +85,7 @@ static struct lm_binary *get_image(struct lm_resolver *resolver)
 	if (kernel->image_sought)
 		return kernel->image;
 	kernel->image_sought = true;
-	id = recorded_build_id(resolver);
+	id = lm_recorded_kernel_build_id(resolver);
 	reference = reference_symbol(kernel);
 	if (!kernel->image && !(kernel->image = find_installed_image(resolver, id)))
 		return NULL;

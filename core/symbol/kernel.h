@@ -23,9 +23,6 @@ struct lm_kernel {
 
 void lm_kernel_release(struct lm_kernel *kernel);
 
-/* Whether the records come from the kernel that runs here, though perhaps from another boot. */
-bool lm_kernel_is_running_here(const struct lm_resolver *resolver);
-
 /* As lm_resolver_place(). False without a vmlinux. */
 bool lm_kernel_place(struct lm_resolver *resolver, const struct lm_mapping *mapping,
 		     uint64_t address, struct lm_place *place);

@@ -5,6 +5,15 @@
 
 #include <sys/mman.h>
 
+/* Passes a string of the pool's to the context, unless it has been passed before. */
+static void warn_once(struct lm_resolver *resolver, const char *message)
+{
+	if (!message || lm_table_find(&resolver->warnings, &message))
+		return;
+	lm_table_add(&resolver->warnings, &message);
+	lm_context_warn(resolver->context, "%s", message);
+}
+
 /*
  * The segment by which @mapping's file was loaded at @address. Neighbouring segments share a page
  * of the file, so its offset alone may fit two.
@@ -57,7 +66,7 @@ bool lm_resolver_place(struct lm_resolver *resolver, const struct lm_mapping *ma
 	place->binary = lm_object_binary(resolver, mapped->object);
 	if (!place->binary) {
 		if (!zero_filled)
-			lm_resolver_warn_once(resolver, TAKE(mapped->object->trouble));
+			warn_once(resolver, TAKE(mapped->object->trouble));
 		return false;
 	}
 	segment = find_segment(&place->binary->file, mapping, MIN(address, mapping->end - 1));

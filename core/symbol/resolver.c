@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/options.h"
 #include "language.h"
+#include "symbol/debug_info.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -68,6 +69,17 @@ int lm_resolver_new(const struct lm_context *context, const struct lm_resolver_o
 	return ret;
 }
 
+static void free_binary(struct lm_binary *binary)
+{
+	lm_debug_info_free(binary->debug_info);
+	lm_frame_rules_free(binary->frame_rules);
+	lm_spans_release(&binary->symbols);
+	lm_spans_release(&binary->unwind_ranges);
+	lm_elf_file_close(&binary->debug_file);
+	lm_elf_file_close(&binary->file);
+	free(binary);
+}
+
 void lm_resolver_free(struct lm_resolver *resolver)
 {
 	if (!resolver)
@@ -76,7 +88,7 @@ void lm_resolver_free(struct lm_resolver *resolver)
 		struct lm_binary *binary = resolver->binaries;
 
 		resolver->binaries = binary->next;
-		lm_binary_free(binary);
+		free_binary(binary);
 	}
 	lm_kernel_release(&resolver->kernel);
 	lm_table_release(&resolver->processes);
@@ -86,12 +98,4 @@ void lm_resolver_free(struct lm_resolver *resolver)
 	lm_table_release(&resolver->warnings);
 	lm_pool_release(&resolver->pool);
 	free(resolver);
-}
-
-void lm_resolver_warn_once(struct lm_resolver *resolver, const char *message)
-{
-	if (!message || lm_table_find(&resolver->warnings, &message))
-		return;
-	lm_table_add(&resolver->warnings, &message);
-	lm_context_warn(resolver->context, "%s", message);
 }

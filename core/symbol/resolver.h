@@ -82,12 +82,19 @@ struct lm_object_entry {
 /* Sets up the tables that replaying fills. */
 void lm_replay_init(struct lm_resolver *resolver);
 
-/* Passes a string of the pool's to the context, unless it has been passed before. */
-void lm_resolver_warn_once(struct lm_resolver *resolver, const char *message);
-
-/* The build id that the recording's header gives for @path: the @index'th, if it has several. */
+/* The build id that a recording's header gives for @path: the @index'th, if it has several. */
+const struct lm_build_id *lm_recording_build_id(const struct lm_recording *recording,
+						const char *path, size_t index);
+/* The same for the recording that is being resolved. */
 const struct lm_build_id *lm_recorded_build_id(const struct lm_resolver *resolver, const char *path,
 					       size_t index);
+
+/* These two are NULL when the recording does not say. */
+const struct lm_build_id *lm_recorded_kernel_build_id(const struct lm_resolver *resolver);
+const char *lm_recorded_kernel_release(const struct lm_resolver *resolver);
+
+/* Whether the records come from the kernel that runs here, though perhaps from another boot. */
+bool lm_kernel_is_running_here(const struct lm_resolver *resolver);
 
 /* The path under which a header gives the fingerprint of the file at @path. */
 const char *lm_fingerprint_path(struct lm_resolver *resolver, const char *path);

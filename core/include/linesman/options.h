@@ -10,8 +10,11 @@
 /* Leaving fields out is the point, and g++ would warn of each. */
 #pragma GCC system_header
 /* clang-format off */
-#define LM_OPTIONS(type, name, ...) \
-	struct type name = __extension__ type{ .size = sizeof(struct type), __VA_ARGS__ }
+/* The fields are split off behind __extension__, where to have none is no warning before C++20. */
+#define LM_OPTIONS(type, ...) struct type LM_OPTIONS_NAME_(__VA_ARGS__, ) = \
+	__extension__ type{ .size = sizeof(struct type), LM_OPTIONS_FIELDS_(__VA_ARGS__) }
+#define LM_OPTIONS_NAME_(name, ...) name
+#define LM_OPTIONS_FIELDS_(name, ...) __VA_ARGS__
 /* clang-format on */
 #else
 #define LM_OPTIONS(type, name, ...) struct type name = { .size = sizeof(struct type), __VA_ARGS__ }
