@@ -12,7 +12,7 @@ struct foreground_request {
 	const char *cpus;
 	bool all_cpus;
 	bool no_inherit; /* its new threads and children are not measured */
-	bool unmeasured; /* a helper, which may run what it likes */
+	bool unmeasured; /* no witness: it is a helper, or the caller notices a detachment */
 	bool stdout_is_ours; /* the command's output goes to stderr instead */
 	double seconds; /* 0 for no limit */
 };

@@ -64,6 +64,7 @@ int lm_c2c_new(const struct lm_context *context, const struct lm_recording *reco
 	made->sites = lm_c2c_site_table();
 	made->frames = LM_TABLE(struct lm_frame, struct lm_frame);
 	made->stats.set = made->shared_stats.set = &made->classes;
+	made->detachment = LM_DETACHMENT_EMPTY;
 	made->first_time = UINT64_MAX;
 	result = take_options(made, options, err) ?: lm_c2c_reset_resolver(made, err);
 	if (!result)
@@ -88,6 +89,7 @@ void lm_c2c_free(struct lm_c2c *c2c)
 	lm_tally_release(&c2c->stats.tally);
 	lm_tally_release(&c2c->shared_stats.tally);
 	lm_overlap_release(&c2c->overlap);
+	lm_detachment_release(&c2c->detachment);
 	free(c2c->changes);
 	free(c2c->log);
 	lm_pool_release(&c2c->pool);

@@ -34,6 +34,7 @@ struct lm_c2c_recorder {
 	struct lm_memory_options memory;
 	struct lm_c2c_recorder_summary summary;
 	struct lm_error fallback;
+	struct lm_error detachment;
 	char private_folder[PATH_MAX]; /* which holds @path, if the caller named none */
 	char path[PATH_MAX + sizeof(PRIVATE_FILE)];
 
@@ -168,8 +169,8 @@ static int open_timer(struct lm_c2c_recorder *recorder, struct lm_error *err)
 			MIN(memory->frequency * RING_BYTES_PER_HERTZ, LARGEST_TIMER_RING);
 	recorder->summary.evidence = LM_C2C_INFERRED;
 	recorder->summary.source_name = "the timer source";
-	result =
-		lm_recording_new(&recorder->header, err) ?: lm_recording_new(&recorder->ticks, err);
+	result = lm_recording_new(&recorder->header, err);
+	result = result ?: lm_recording_new(&recorder->ticks, err);
 	result = result ?: new_sampler(recorder, recorder->ticks, 0, err);
 	result = result
 			 ?: lm_infer_new(recorder->context, &options, recorder->sampler,
@@ -301,6 +302,8 @@ int lm_c2c_recorder_finish(struct lm_c2c_recorder *recorder, struct lm_error *er
 	result = result ?: lm_resolver_save_build_ids(recorder->resolver, recorder->header, err);
 	result = result ?: lm_writer_finish(recorder->writer, err);
 	recorder->summary.file_size = lm_writer_size(recorder->writer);
+	if (lm_sampler_check_attached(recorder->sampler, &recorder->detachment))
+		recorder->summary.detachment = recorder->detachment.message;
 	recorder->finished = !result;
 	return result;
 }

@@ -14,6 +14,7 @@
 #include "c2c/tally/overlap.h"
 #include "c2c/tally/relay.h"
 #include "record/skim.h"
+#include "sample/detachment.h"
 
 /* A line that the survey has met. */
 struct lm_line {
@@ -79,6 +80,7 @@ struct lm_c2c {
 	uint64_t undecoded_ticks;
 	uint64_t jit_ticks;
 	struct lm_overlap overlap;
+	struct lm_detachment detachment;
 
 	/* What is published. */
 	struct lm_c2c_verdict verdict;

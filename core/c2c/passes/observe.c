@@ -61,12 +61,30 @@ static bool changes_mappings(const struct lm_record *record)
 	       record->type == PERF_RECORD_EXIT || record->type == PERF_RECORD_KSYMBOL;
 }
 
+/*
+ * Events on whole CPUs get the same EXIT record, but go on seeing the task: it maps its program.
+ * Once its id has gone to a new task, no mapping can be its own.
+ */
+static int follow_detachment(struct lm_c2c *c2c, const struct lm_record *record)
+{
+	struct lm_exec *found = &c2c->detachment.found;
+	bool maps = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
+
+	if (maps && record->mmap.tid == found->tid)
+		found->tid = 0;
+	if (record->type == PERF_RECORD_FORK && found->tid && record->task.tid == found->tid)
+		c2c->totals.detached = true;
+	return lm_detachment_add(&c2c->detachment, record);
+}
+
 static int count_sideband(struct lm_c2c *c2c, const struct lm_record *record, struct lm_error *err)
 {
 	int result = lm_resolver_add(c2c->resolver, record, err);
 
 	if (result)
 		return result;
+	if (follow_detachment(c2c, record))
+		return LM_FAIL_MEMORY(err);
 	c2c->changes_applied += changes_mappings(record);
 	if (record->type == PERF_RECORD_COMM)
 		return remember_name(c2c, record->comm.tid, err);

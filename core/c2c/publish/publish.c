@@ -263,6 +263,7 @@ int lm_c2c_publish(struct lm_c2c *c2c)
 	}
 	totals->took_turns = lm_overlap_took_turns(&c2c->overlap);
 	totals->too_short = evidence < ENOUGH_SAMPLES;
+	totals->detached |= c2c->detachment.found.tid != 0;
 	totals->truncated = c2c->reader && lm_reader_summary(c2c->reader)->truncated;
 	if (publish_events(c2c) || publish_lines(c2c))
 		return -ENOMEM;

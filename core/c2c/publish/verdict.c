@@ -14,8 +14,7 @@ uint64_t lm_c2c_transfers(const struct lm_c2c_stats *stats)
 }
 
 static const char *const reasons[] = {
-	[LM_C2C_DOUBT_DETACHED] = "the kernel detached the events, as it does when a setuid or "
-				  "file-capability program starts",
+	[LM_C2C_DOUBT_DETACHED] = "the kernel detached the events from a privileged program",
 	[LM_C2C_DOUBT_BLIND] = "this recording cannot show contention",
 	[LM_C2C_DOUBT_TRUNCATED] = "the file is cut short",
 	[LM_C2C_DOUBT_MOSTLY_LOST] = "most of the samples were lost",

@@ -68,7 +68,9 @@ struct lm_c2c_recorder_summary {
 	const struct lm_sampler_totals *totals; /* so far */
 	const struct lm_infer_totals *inferred; /* so far; NULL with hardware */
 
-	uint64_t file_size; /* once it has finished */
+	/* Once it has finished. */
+	uint64_t file_size;
+	const char *detachment; /* what lm_sampler_check_attached() says, if it fails; else NULL */
 };
 
 /* It lives as long as @recorder. */

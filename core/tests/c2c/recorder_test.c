@@ -9,6 +9,9 @@
 #include <criterion/criterion.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define FIND(...) RUN(build_path("examples/find_false_sharing"), __VA_ARGS__)
@@ -63,6 +66,41 @@ Test(c2c_recorder, the_manuals_program_gives_a_verdict)
 	need_timer();
 	cr_assert_str_eq(RUN(build_path("examples/verdict"), "true").out,
 			 "inconclusive; lines with false sharing: 0\n");
+}
+
+/* The kernel detaches at a program that changes our user, or that we may not read. */
+static char *privileged_program(void)
+{
+	char *path = scratch_path("privileged");
+	struct statvfs mount;
+
+	cr_assert_eq(RUN("cp", "/bin/true", path).status, 0);
+	cr_assert_eq(statvfs(path, &mount), 0);
+	if (geteuid() == 0 && (mount.f_flag & ST_NOSUID || prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) ||
+			       chown(path, unused_user(), -1)))
+		cr_skip_test("no setuid program can be made here");
+	cr_assert_eq(chmod(path, S_ISUID | 0111), 0);
+	return path;
+}
+
+Test(c2c_recorder, a_program_from_which_the_kernel_detaches_is_never_clean)
+{
+	/* The shell alone gives enough samples for a clean verdict. */
+	const char *script = "i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done; $0; true";
+	char *program = privileged_program();
+	struct run run;
+
+	need_timer();
+	run = FIND("sh", "-c", script, program);
+	assert_status(run, 2);
+	assert_contains(run.out, "cannot tell: the kernel detached");
+	run = LINESMAN("c2c", "record", "--", program);
+	assert_status(run, 3);
+	assert_contains(run.err, "the kernel detached the events");
+	cr_assert(!strstr(run.err, "too briefly"), "%s", run.err);
+	run = LINESMAN("c2c", "report", "--json");
+	assert_contains(run.out, "\"inconclusive\"");
+	assert_contains(run.out, "Cannot tell: the kernel detached");
 }
 
 Test(c2c_recorder, a_private_recording_goes_with_its_recorder)

@@ -1,5 +1,6 @@
 #include "c2c/publish/verdict.h"
 #include "c2c/tally/stats.h"
+#include "support/scratch.h"
 
 #include <criterion/criterion.h>
 
@@ -56,4 +57,39 @@ Test(c2c_verdict, only_contention_of_a_known_kind_rules_out_false_sharing)
 	line.sharing = LM_C2C_SHARING_UNKNOWN;
 	cr_expect_eq(verdict_on(totals, &line).doubt, LM_C2C_DOUBT_UNKNOWN_KIND);
 	cr_expect_eq(verdict_on(totals, NULL).doubt, LM_C2C_DOUBT_UNKNOWN_KIND);
+}
+
+static bool is_detached_after(const struct lm_record *records, size_t count)
+{
+	struct lm_recording *recording;
+	struct lm_error err;
+	struct lm_c2c *c2c;
+	bool detached;
+
+	assert_ok(lm_recording_new(&recording, &err));
+	assert_ok(lm_c2c_new(live_context(), recording, NULL, &c2c, &err));
+	for (size_t i = 0; i < count; i++)
+		assert_ok(lm_c2c_add(c2c, &records[i], &err));
+	assert_ok(lm_c2c_finish(c2c, &err));
+	detached = lm_c2c_verdict(c2c)->doubt == LM_C2C_DOUBT_DETACHED;
+	lm_c2c_free(c2c);
+	lm_recording_free(recording);
+	return detached;
+}
+
+Test(c2c_verdict, a_privileged_program_is_unseen_unless_whole_cpus_were_recorded)
+{
+	const struct lm_record exec = { .type = PERF_RECORD_COMM,
+					.misc = PERF_RECORD_MISC_COMM_EXEC,
+					.comm = { .pid = 7, .tid = 7, .name = "su" } };
+	const struct lm_record end = { .type = PERF_RECORD_EXIT, .task = { .pid = 7, .tid = 7 } };
+	const struct lm_record reuse = { .type = PERF_RECORD_FORK, .task = { .pid = 7, .tid = 7 } };
+	const struct lm_record map = { .type = PERF_RECORD_MMAP2,
+				       .misc = PERF_RECORD_MISC_USER,
+				       .mmap = { .pid = 7, .tid = 7, .path = "/bin/su" } };
+
+	cr_expect(is_detached_after((struct lm_record[]){ exec, end }, 2));
+	cr_expect(is_detached_after((struct lm_record[]){ exec, end, reuse, map }, 4));
+	cr_expect(!is_detached_after((struct lm_record[]){ exec, end, map }, 3));
+	cr_expect(!is_detached_after((struct lm_record[]){ exec, map, end }, 3));
 }

@@ -224,14 +224,15 @@ static void sum_up(const struct settings *settings, const struct lm_c2c_recorder
 {
 	const struct lm_sampler_totals *totals = summary->totals;
 	AUTOFREE char *contents = describe_contents(summary);
-	bool whole = !totals->lost_records && !totals->lost_samples && !totals->aux_gaps;
+	bool whole = !totals->lost_records && !totals->lost_samples && !totals->aux_gaps &&
+		     !summary->detachment;
 
 	if (!settings->quiet)
 		print_message("recorded %s in %s%s, to %s (%s)", contents,
 			      format_quantity(seconds, "seconds").text, whole ? ", none lost" : "",
 			      strcmp(settings->output, "-") ? settings->output : "standard output",
 			      format_quantity((double)summary->file_size, "bytes").text);
-	if (!settings->quiet && !totals->samples && !totals->aux_bytes && !totals->detached)
+	if (!settings->quiet && !summary->detachment && !totals->samples && !totals->aux_bytes)
 		print_message("nothing was sampled: the target ran too briefly, or was idle");
 	warn_of_losses(summary);
 }
@@ -240,16 +241,17 @@ static int record(const struct lm_context *context, const struct settings *setti
 		  const struct lm_c2c_recorder_options *options, struct foreground *foreground)
 {
 	AUTO(lm_c2c_recorder) *recorder = NULL;
+	const struct lm_c2c_recorder_summary *summary;
 	struct lm_error err;
 	int status;
 
 	if (lm_c2c_recorder_new(context, foreground->target, options, &recorder, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
+	summary = lm_c2c_recorder_summary(recorder);
 	if (lm_c2c_recorder_start(recorder, &err))
-		return lm_c2c_recorder_summary(recorder)->bad_options
-			       ? fail_output(&err)
-			       : FAIL(EXIT_NOT_MEASURED, "%s", err.message);
-	introduce(settings, lm_c2c_recorder_summary(recorder));
+		return summary->bad_options ? fail_output(&err)
+					    : FAIL(EXIT_NOT_MEASURED, "%s", err.message);
+	introduce(settings, summary);
 	if (!settings->quiet && !lm_target_command_pid(foreground->target) && !foreground->seconds)
 		print_message("recording; Ctrl-C ends it");
 	status = foreground_start(foreground);
@@ -262,8 +264,8 @@ static int record(const struct lm_context *context, const struct settings *setti
 	if (lm_c2c_recorder_finish(recorder, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
 	status = foreground_conclude(foreground);
-	sum_up(settings, lm_c2c_recorder_summary(recorder), foreground->elapsed);
-	return status;
+	sum_up(settings, summary, foreground->elapsed);
+	return summary->detachment ? FAIL(EXIT_NOT_MEASURED, "%s", summary->detachment) : status;
 }
 
 static int run(struct lm_context *context, const void *given, const struct word_list *operands)
@@ -284,6 +286,7 @@ static int run(struct lm_context *context, const void *given, const struct word_
 	for (size_t i = 0; i < settings->events.count; i++)
 		if (strcmp(settings->events.words[i], "list") == 0)
 			return list_events(context);
+	request.unmeasured = true; /* the recorder itself notices a detachment */
 	request.command = operands->words;
 	request.stdout_is_ours = names_standard_output(settings->output);
 	status = choose_events(&settings->events, &memory) ?: check_settings(settings, operands);

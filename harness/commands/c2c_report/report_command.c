@@ -97,7 +97,7 @@ static int check_evidence(const struct settings *settings, const struct lm_c2c_t
 	if (is_inferred(totals) && settings->display >= 0)
 		print_warning("%s was recorded by timer, so -d is ignored: lines rank by CPU time",
 			      input);
-	if (is_inferred(totals) || lm_c2c_count(totals->stats, LM_C2C_LOAD) ||
+	if (is_inferred(totals) || totals->detached || lm_c2c_count(totals->stats, LM_C2C_LOAD) ||
 	    lm_c2c_count(totals->stats, LM_C2C_STORE))
 		return EXIT_FINE;
 	return FAIL(
