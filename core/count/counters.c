@@ -178,7 +178,7 @@ static int read_group(struct lm_counters *counters, size_t leader, size_t place,
 			cell->reading = (struct lm_reading){
 				.value = group->values[member - 1],
 				.time_enabled =
-					MAX(MIN(stay, group->time_enabled), group->time_running),
+					MIN(MAX(stay, group->time_running), group->time_enabled),
 				.time_running = group->time_running,
 			};
 	}
