@@ -1,0 +1,49 @@
+"""Which lines of kernel/events the abi suite runs."""
+
+import json
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from c_source import LabError
+from kernel import COVERED_FOLDER, PROJECT
+from trial import ABI
+
+# debugfs gives its files no size, so cp would copy nothing.
+JOB = f"""{ABI} >/results/verdicts || {{ grep -v '^pass\\|^ ' /results/verdicts; exit 1; }}
+mount -t debugfs debugfs /sys/kernel/debug
+for file in $(find /sys/kernel/debug/gcov -name '*.gcda'); do
+	cat "$file" >"/results/${{file##*/}}"
+done"""
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    function: str
+    ran: bool
+
+
+def measure(image: Path) -> dict[str, list[Line]]:
+    """The lines with code of each C file, from a kernel that was built with gcov."""
+    with tempfile.TemporaryDirectory(prefix="linesman-lab-") as folder:
+        if subprocess.run([PROJECT / "ci/check-vm", "--kernel", image, "--out", folder,
+                           "--timeout", "1200", "--run", JOB]).returncode:
+            raise LabError("the abi suite does not pass on the healthy kernel")
+        for notes in image.parent.glob("*.gcno"):
+            shutil.copy(notes, folder)
+        reports = subprocess.run(["gcov", "--json-format", "--stdout",
+                                  *sorted(Path(folder).glob("*.gcda"))],
+                                 stdout=subprocess.PIPE, check=True).stdout.splitlines()
+    files = (file for report in reports for file in json.loads(report)["files"])
+    return {Path(file["file"]).name: lines_of(file["lines"]) for file in files
+            if Path(file["file"]).match(f"{COVERED_FOLDER}/*.c")}
+
+
+def lines_of(entries: list[dict]) -> list[Line]:
+    # A line that several functions hold, through a macro, has an entry for each.
+    ran = {entry["line_number"] for entry in entries if entry["count"]}
+    functions = {entry["line_number"]: entry.get("function_name", "") for entry in entries}
+    return [Line(number, function, number in ran) for number, function in sorted(functions.items())]
