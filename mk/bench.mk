@@ -1,6 +1,6 @@
-# The benchmark, the live trial of its verdicts, and the page of figures that it feeds.
+# The benchmark, the live trials of its and compare's verdicts, and the page of figures that it feeds.
 
-.PHONY: bench bench-build bench-trial performance-page
+.PHONY: bench bench-build bench-trial compare-trial performance-page
 
 bench-build:
 	@ci/install-deps build bench
@@ -11,6 +11,9 @@ bench: bench-build
 
 bench-trial: bench-build
 	harness/commands/bench/trial $(PROGRAM) $(ARGS)
+
+compare-trial: all
+	harness/commands/compare/trial $(PROGRAM) $(ARGS)
 
 # Makes the last `make bench` the reference run, and puts its tables in the manual. The kernel's
 # command line is left out: it can name things that are private to a host.

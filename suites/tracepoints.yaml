@@ -116,6 +116,7 @@ checks:
     needs: [tracepoint:sched:sched_switch]
     args: [switches, calls=500]
     with: {events: sched:sched_switch}
+    metrics: {missing: {better: neither}} # it follows the load on the machine
     expect:
       # On a busy CPU another task may come between the two, but it then runs a whole time slice.
       - matched >= stated / 2

@@ -37,21 +37,21 @@ static void put_series(FILE *out, double centre)
 	fputc(']', out);
 }
 
+/* Ends the check's series with those of the cells. */
 static void put_matrix(FILE *out, int oddity)
 {
-	fputs(",\"matrices\":[{\"title\":\"hand-off\",\"unit\":\"ns\",\"better\":\"lower\","
-	      "\"cells\":",
-	      out);
-	for (int cell = 0; cell < MATRIX_SIDE * MATRIX_SIDE; cell++) {
-		int row = cell / MATRIX_SIDE, column = cell % MATRIX_SIDE;
-		double value =
-			noisy(oddity == SLOW_PAIR && row == 2 && column == 3 ? 130 : 100, 0.02);
+	double values[MATRIX_SIDE * MATRIX_SIDE];
 
-		fprintf(out, "%c{\"row\":\"%d\",\"column\":\"%d\",\"value\":%.1f,\"series\":",
-			cell ? ',' : '[', row, column, value);
-		put_series(out, value);
-		fputc('}', out);
+	for (int i = 0; i < MATRIX_SIDE * MATRIX_SIDE; i++) {
+		values[i] =
+			noisy(oddity == SLOW_PAIR && i == 2 * MATRIX_SIDE + 3 ? 130 : 100, 0.02);
+		fprintf(out, ",\"hand-off[%d,%d]\":", i / MATRIX_SIDE, i % MATRIX_SIDE);
+		put_series(out, values[i]);
 	}
+	fputs("},\"matrices\":[{\"title\":\"hand-off\",\"unit\":\"ns\",\"cells\":", out);
+	for (int i = 0; i < MATRIX_SIDE * MATRIX_SIDE; i++)
+		fprintf(out, "%c{\"row\":\"%d\",\"column\":\"%d\",\"value\":%.1f}", i ? ',' : '[',
+			i / MATRIX_SIDE, i % MATRIX_SIDE, values[i]);
 	fputs("]}]", out);
 }
 
@@ -75,9 +75,10 @@ static void put_check(FILE *out, int check, int oddity)
 	      "\"series\":{\"latency\":",
 	      out);
 	put_series(out, latency);
-	fputc('}', out);
 	if (check == 0)
 		put_matrix(out, oddity);
+	else
+		fputc('}', out);
 	fputc('}', out);
 }
 

@@ -79,15 +79,11 @@ static int sampled_node(const struct node_list *nodes, int index)
 }
 
 /* Takes turns between the chains, so that drift and other work weigh on all alike. */
-static void compare_chains(struct link *const *chains, int count, double *nanoseconds)
+static void compare_chains(struct link *const *chains, int count, double times[][ROUNDS])
 {
-	double times[MOST_NODES][ROUNDS];
-
 	for (int round = 0; round < ROUNDS; round++)
 		for (int i = 0; i < count; i++)
 			times[i][round] = chase_in_memory(chains[i]);
-	for (int i = 0; i < count; i++)
-		nanoseconds[i] = median(times[i], ROUNDS);
 }
 
 /* From a CPU of node @near. @far is -1 when there is no other node. */
@@ -96,15 +92,15 @@ static void state_latencies(int near, int far)
 	struct link *chains[] = { make_chain(LINKS, near),
 				  make_chain(LINKS, far < 0 ? near : far) };
 	struct link *cached = make_chain(CACHED_LINKS, near);
-	double nanoseconds[2], times[ROUNDS];
+	double nanoseconds[2][ROUNDS], times[ROUNDS];
 
 	compare_chains(chains, 2, nanoseconds);
 	for (int round = 0; round < ROUNDS; round++)
 		times[round] = chase(cached);
 	truth_value("cached", median(times, ROUNDS));
-	truth_value("local", nanoseconds[0]);
+	truth_series("local", nanoseconds[0], ROUNDS);
 	if (far >= 0)
-		truth_value("remote", nanoseconds[1]);
+		truth_series("remote", nanoseconds[1], ROUNDS);
 }
 
 static void contrast(void)
@@ -119,7 +115,7 @@ static void matrix(void)
 	const struct node_list *memory = memory_nodes(), *cpus = cpu_nodes();
 	int near = home_node(), columns = MIN(memory->count, MOST_NODES);
 	struct link *chains[MOST_NODES];
-	double nanoseconds[MOST_NODES];
+	double nanoseconds[MOST_NODES][ROUNDS];
 
 	pin_to_node(near);
 	state_latencies(near, farthest_node(memory, near));
@@ -129,8 +125,8 @@ static void matrix(void)
 		pin_to_node(sampled_node(cpus, row));
 		compare_chains(chains, columns, nanoseconds);
 		for (int column = 0; column < columns; column++)
-			truth_line("matrix node-to-node %d %d %.1f", sampled_node(cpus, row),
-				   sampled_node(memory, column), nanoseconds[column]);
+			truth_cell("node-to-node", sampled_node(cpus, row),
+				   sampled_node(memory, column), nanoseconds[column], ROUNDS);
 	}
 }
 

@@ -320,7 +320,7 @@ json_t *compare_sets(const struct comparison *comparison)
 		report.compared += is_compared(&report, entry);
 		examine(&report, entry, NULL);
 		for (size_t j = 0; j < entry->figure_count; j++)
-			if (entry->figures[j].direction || table->set_count <= FEW_SETS)
+			if (entry->figures[j].slices)
 				examine(&report, entry, &entry->figures[j]);
 	}
 	doubt_sets(&report);

@@ -1,64 +1,44 @@
 #include "comparison/machines.h"
 
 #include "input/json_fields.h"
+#include "machine/description.h"
 #include "output/json_tables.h"
-#include "output/quantity.h"
 
 #include <math.h>
 
-#define NODE_MEMORY "node_memory."
-#define CACHES "caches."
 /* Firmware and the kernel keep a little more or less. One module among 24 is 4%. */
 #define SAME_MEMORY 0.02
 
-/* Enters the leaves of @value in @table, which maps a dotted key to one value for each set. */
-static void tabulate(json_t *table, size_t set, size_t count, const char *prefix, json_t *value)
+static json_t *facts_of(const json_t *header)
 {
-	json_t *values = json_object_get(table, prefix);
-	const char *key;
-	json_t *inner;
-
-	json_object_foreach(value, key, inner) {
-		AUTOFREE char *dotted = xasprintf("%s%s%s", prefix, *prefix ? "." : "", key);
-
-		tabulate(table, set, count, dotted, inner);
-	}
-	if (!value || json_is_object(value))
-		return;
-	if (!values) {
-		values = json_array();
-		while (json_array_size(values) < count)
-			json_array_append_new(values, json_null());
-		json_object_set_new(table, prefix, values);
-	}
-	json_array_set(values, set, value);
-}
-
-static void tabulate_set(json_t *facts, const struct result_table *table, size_t set)
-{
-	json_t *header = table->sets[set].header;
+	json_t *facts = json_object();
 	const json_t *profiler;
 	size_t i;
 
-	tabulate(facts, set, table->set_count, "", json_object_get(header, "machine"));
-	tabulate(facts, set, table->set_count, "linesman", json_object_get(header, "linesman"));
+	machine_flatten(facts, "", json_object_get(header, "machine"));
+	machine_flatten(facts, "linesman", json_object_get(header, "linesman"));
 	json_array_foreach(json_object_get(header, "profilers"), i, profiler) {
 		AUTOFREE char *key = xasprintf("profilers.%s", string_at(profiler, "name"));
 
-		tabulate(facts, set, table->set_count, key, json_object_get(profiler, "version"));
+		machine_flatten(facts, key, json_object_get(profiler, "version"));
 	}
+	return facts;
 }
 
-/* Free it with free(). */
-static char *value_text(const char *key, const json_t *value)
+/* Enters a set's facts in @all, which has for each key one value for each set. */
+static void tabulate_set(json_t *all, const struct result_table *table, size_t set)
 {
-	if (json_is_null(value))
-		return xstrdup("(absent)");
-	if (json_is_string(value))
-		return xstrdup(json_string_value(value));
-	if (json_is_number(value) && (starts_with(key, NODE_MEMORY) || starts_with(key, CACHES)))
-		return xstrdup(format_quantity(json_number_value(value), "bytes").text);
-	return json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+	json_auto_t *facts = facts_of(table->sets[set].header);
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(facts, key, value) {
+		json_t *values = table_find_or_add(all, key, json_array());
+
+		while (json_array_size(values) < table->set_count)
+			json_array_append_new(values, json_null());
+		json_array_set(values, set, value);
+	}
 }
 
 static json_t *group_of_like_memory(json_t *groups, const json_t *bytes)
@@ -80,7 +60,8 @@ json_t *group_by_value(const json_t *difference)
 	size_t i;
 
 	json_array_foreach(json_object_get(difference, "values"), i, value) {
-		AUTOFREE char *text = value_text(key, value);
+		AUTOFREE char *text =
+			json_is_null(value) ? xstrdup("(absent)") : machine_fact_text(key, value);
 		json_t *group =
 			starts_with(key, NODE_MEMORY) ? group_of_like_memory(groups, value) : NULL;
 

@@ -20,6 +20,7 @@ static bool was_misdirected(const struct reader *reader, const char *metric)
 		{ "counters/blocktime-*", "@(*preempt*|function.*)" },
 		{ "counters/blocktime-preemption*", "*" },
 		{ "tracepoints/lost-accounting*", "*" },
+		{ "tracepoints/sched-switch*", "missing" },
 		{ "tracepoints/*", "reordered" },
 	};
 
@@ -57,7 +58,7 @@ static void read_metrics(struct reader *reader, const json_t *check)
 	}
 }
 
-static void read_matrix(struct reader *reader, const json_t *matrix)
+static void read_matrix(struct reader *reader, const json_t *matrix, const json_t *series)
 {
 	/* One that does not say is of latencies, if it is in nanoseconds. */
 	bool latencies = !json_object_get(matrix, "better") && string_is(matrix, "unit", "ns");
@@ -68,7 +69,7 @@ static void read_matrix(struct reader *reader, const json_t *matrix)
 		AUTOFREE char *name = xasprintf("%s[%s,%s]", string_at(matrix, "title"),
 						string_at(cell, "row"), string_at(cell, "column"));
 		const json_t *values =
-			json_object_get(cell, "series") ?: json_object_get(cell, "value");
+			json_object_get(series, name) ?: json_object_get(cell, "value");
 		struct stated_figure figure = {
 			.name = name,
 			.unit = string_at(matrix, "unit"),
@@ -98,7 +99,7 @@ static int read_check(struct reader *reader, const json_t *check, struct lm_erro
 	outcome->seconds = number_at(check, "seconds");
 	read_metrics(reader, check);
 	json_array_foreach(json_object_get(check, "matrices"), i, matrix)
-		read_matrix(reader, matrix);
+		read_matrix(reader, matrix, json_object_get(check, "series"));
 	return 0;
 }
 

@@ -136,8 +136,7 @@ void reader_add_figure(struct reader *reader, struct stated_figure stated)
 	if (stated.runs.count && outcome_is_measured(&reader->entry->outcomes[reader->set])) {
 		struct figure *figure = find_or_add_figure(reader->entry, &stated);
 
-		if (figure->direction || table->set_count <= FEW_SETS ||
-		    reader->set + 1 == table->set_count) {
+		if (figure->direction || table->set_count <= FEW_SETS) {
 			struct slice *slice = keep_runs(reader, &figure->slices, stated.runs);
 
 			slice->one_sitting = stated.one_sitting;

@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "comparison/statistics.h"
 
-/* Of more sets than this, only the last keeps the figures that cannot regress. */
+/* Of more sets than this, only the figures that can regress are kept. */
 #define FEW_SETS 30
 
 enum direction {

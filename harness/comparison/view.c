@@ -95,11 +95,30 @@ static json_t *describe_rule(const json_t *document)
 		number_at(document, "threshold") * 100, number_at(document, "confidence") * 100);
 }
 
+static void warn_of_origins(json_t *warnings, const json_t *document)
+{
+	const json_t *input, *first = NULL;
+	size_t count = 0, i;
+
+	json_array_foreach(json_object_get(document, "inputs"), i, input) {
+		if (*string_at(input, "origin") && !string_is(input, "origin", "live")) {
+			first = first ?: input;
+			count++;
+		}
+	}
+	if (count)
+		json_array_append_new(
+			warnings,
+			json_sprintf("%s is not a live measurement: its origin is '%s'",
+				     string_at(first, "label"), string_at(first, "origin")));
+	if (count > 1)
+		json_array_append_new(warnings,
+				      json_sprintf("The same goes for %zu more", count - 1));
+}
+
 static json_t *list_warnings(const json_t *document)
 {
 	json_t *warnings = json_copy(json_object_get(document, "doubts"));
-	const json_t *input;
-	size_t i;
 
 	json_array_extend(warnings, json_object_get(document, "warnings"));
 	if (*string_at(document, "mode_reason"))
@@ -108,14 +127,7 @@ static json_t *list_warnings(const json_t *document)
 			json_sprintf("The files are read as a %s, since %s; --as says otherwise",
 				     string_at(document, "mode"),
 				     string_at(document, "mode_reason")));
-	json_array_foreach(json_object_get(document, "inputs"), i, input) {
-		if (*string_at(input, "origin") && !string_is(input, "origin", "live"))
-			json_array_append_new(
-				warnings,
-				json_sprintf("%s is not a live measurement: its origin is '%s'",
-					     string_at(input, "label"),
-					     string_at(input, "origin")));
-	}
+	warn_of_origins(warnings, document);
 	return warnings;
 }
 

@@ -4,7 +4,9 @@
 #include "base/memory.h"
 #include "input/folder.h"
 #include "input/words.h"
-#include "output/cpu_list.h"
+#include "machine/platform.h"
+#include "output/json_tables.h"
+#include "output/quantity.h"
 
 #include <fnmatch.h>
 #include <limits.h>
@@ -14,7 +16,6 @@
 #define VULNERABILITIES "/sys/devices/system/cpu/vulnerabilities"
 
 DEFINE_AUTO(lm_processor);
-DEFINE_AUTO(lm_topology);
 
 static json_t *file_text(struct lm_context *context, const char *path, const char *fallback)
 {
@@ -84,20 +85,6 @@ static void describe_processor(struct lm_context *context, json_t *machine)
 	json_object_set_new(machine, "emulated", json_boolean(cpu->emulated));
 }
 
-static void describe_topology(struct lm_context *context, json_t *machine)
-{
-	AUTO(lm_topology) *topology = NULL;
-	size_t cpus = 0, nodes = 0;
-
-	if (lm_topology_load(context, 0, &topology, NULL) == 0) {
-		cpus = lm_cpu_map_count(lm_topology_cpus(topology));
-		while (lm_topology_node(topology, nodes))
-			nodes++;
-	}
-	json_object_set_new(machine, "cpus", cpus ? json_integer(cpus) : json_null());
-	json_object_set_new(machine, "nodes", nodes ? json_integer(nodes) : json_null());
-}
-
 json_t *machine_describe(struct lm_context *context)
 {
 	json_t *machine = json_object();
@@ -110,7 +97,7 @@ json_t *machine_describe(struct lm_context *context)
 	json_object_set_new(machine, "kernel",
 			    file_text(context, "/proc/sys/kernel/osrelease", system.release));
 	describe_processor(context, machine);
-	describe_topology(context, machine);
+	describe_platform(context, machine);
 	if (lm_context_read_number(context, &paranoid, "/proc/sys/kernel/perf_event_paranoid"))
 		json_object_set_new(machine, "paranoid", json_null());
 	else
@@ -118,4 +105,44 @@ json_t *machine_describe(struct lm_context *context)
 	json_object_set_new(machine, "cmdline", describe_parameters(context));
 	json_object_set_new(machine, "mitigations", describe_mitigations(context));
 	return machine;
+}
+
+void machine_flatten(json_t *facts, const char *prefix, json_t *value)
+{
+	const char *key;
+	json_t *inner;
+
+	json_object_foreach(value, key, inner) {
+		AUTOFREE char *dotted = xasprintf("%s%s%s", prefix, *prefix ? "." : "", key);
+
+		machine_flatten(facts, dotted, inner);
+	}
+	if (value && !json_is_object(value))
+		json_object_set(facts, prefix, value);
+}
+
+char *machine_fact_text(const char *key, const json_t *value)
+{
+	if (json_is_string(value))
+		return xstrdup(json_string_value(value));
+	if (json_is_number(value) && (starts_with(key, NODE_MEMORY) || starts_with(key, CACHES)))
+		return xstrdup(format_quantity(json_number_value(value), "bytes").text);
+	return json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+}
+
+json_t *machine_rows(json_t *machine)
+{
+	json_auto_t *facts = json_object();
+	json_auto_t *shown = json_object();
+	const char *key;
+	json_t *value;
+
+	machine_flatten(facts, "", machine);
+	json_object_foreach(facts, key, value) {
+		AUTOFREE char *text = machine_fact_text(key, value);
+
+		if (!json_is_null(value) && !starts_with(key, "mitigations."))
+			json_object_set_new(shown, key, json_string(text));
+	}
+	return table_rows(shown);
 }

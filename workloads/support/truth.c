@@ -1,5 +1,6 @@
 #include "support/truth.h"
 
+#include "language.h"
 #include "support/arguments.h"
 
 #include <errno.h>
@@ -62,6 +63,34 @@ void truth_line(const char *format, ...)
 	va_start(arguments, format);
 	send_formatted("", format, arguments);
 	va_end(arguments);
+}
+
+/* Each after a blank. Free it with free(). */
+static char *list_numbers(const double *values, size_t count)
+{
+	size_t length;
+	char *text;
+	FILE *out = open_memstream(&text, &length);
+
+	for (size_t i = 0; out && i < count; i++)
+		fprintf(out, " %.6g", values[i]);
+	if (!out || fclose(out))
+		die("cannot list the samples: %m");
+	return text;
+}
+
+void truth_series(const char *name, const double *values, size_t count)
+{
+	AUTOFREE char *numbers = list_numbers(values, count);
+
+	truth_line("series %s%s", name, numbers);
+}
+
+void truth_cell(const char *matrix, int row, int column, const double *values, size_t count)
+{
+	AUTOFREE char *numbers = list_numbers(values, count);
+
+	truth_line("cell %s %d %d%s", matrix, row, column, numbers);
 }
 
 void truth_unmet(const char *format, ...)

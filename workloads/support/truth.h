@@ -24,6 +24,13 @@ void truth_touch(const char *thread, const char *object, size_t offset, size_t s
 /* value NAME NUMBER */
 void truth_value(const char *name, double value);
 
+/* series NAME NUMBER...: samples of one figure, some hundreds at most. Its value is their median.
+ */
+void truth_series(const char *name, const double *values, size_t count);
+
+/* cell MATRIX ROW COLUMN NUMBER...: the same for a cell of a matrix. */
+void truth_cell(const char *matrix, int row, int column, const double *values, size_t count);
+
 /* unmet REASON: a precondition did not hold, so the run proves nothing. */
 void truth_unmet(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

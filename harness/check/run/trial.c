@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/memory.h"
+#include "check/run/series.h"
 #include "check/run/supervisor.h"
 #include "check/suite/metric_names.h"
 #include "input/json_fields.h"
@@ -171,6 +172,7 @@ static int evaluate(const struct trial *trial, struct evaluation evaluation, str
 		      ?: check_declared(trial, evaluation.findings, err);
 	ret = heed_account(trial, &evaluation, &account, err) ?: ret;
 	add_ground_truth(&evaluation, truth);
+	ret = ret ?: evaluate_series(&evaluation, err);
 	json_object_set_new(evaluation.findings, "evidence",
 			    json_text(evidence_name(evaluation.evidence)));
 	return truth->unmet ? 0 : ret;

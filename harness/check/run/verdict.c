@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "check/results/entry.h"
 #include "check/run/needs.h"
+#include "check/run/series.h"
 #include "check/suite/metric_names.h"
 #include "input/json_fields.h"
 #include "output/json_tables.h"
@@ -159,7 +160,8 @@ static void heed_doubt(json_t *outcome, const json_t *findings, const char *pref
 json_t *outcome_of_findings(const struct check *check, struct lm_capabilities *capabilities,
 			    const json_t *findings, const json_t *control)
 {
-	static const char *const details[] = { "notes", "distributions", "matrices", "generated" };
+	static const char *const details[] = { "notes", "distributions", "matrices", "series",
+					       "generated" };
 	const char *found = string_at(findings, "evidence");
 	json_t *outcome =
 		json_pack("{s:o, s:[]}", "metrics",
@@ -243,15 +245,6 @@ static void add_samples(json_t *samples, const json_t *outcome)
 	}
 }
 
-static double median_of(const json_t *values)
-{
-	AUTOFREE double *numbers = xcalloc(json_array_size(values), sizeof(*numbers));
-
-	for (size_t i = 0; i < json_array_size(values); i++)
-		numbers[i] = json_number_value(json_array_get(values, i));
-	return lm_quantile(numbers, json_array_size(values), 0.5);
-}
-
 static void summarize_samples(json_t *entry, const struct check *check)
 {
 	json_t *metrics = json_object(), *values;
@@ -260,7 +253,7 @@ static void summarize_samples(json_t *entry, const struct check *check)
 	json_object_foreach(json_object_get(entry, "samples"), name, values) {
 		json_auto_t *information = metric_information(check, name);
 
-		json_object_set_new(metrics, name, json_measure(median_of(values)));
+		json_object_set_new(metrics, name, json_measure(median_of_numbers(values)));
 		if (json_object_size(information))
 			json_object_set(json_object_get(entry, "metric_info"), name, information);
 	}
@@ -280,4 +273,5 @@ void entry_add_outcomes(json_t *entry, const struct check *check, const json_t *
 	json_object_update(entry, worst);
 	json_object_set_new(entry, "repeats", statuses);
 	summarize_samples(entry, check);
+	entry_pool_series(entry, check, outcomes);
 }

@@ -7,6 +7,7 @@
 #include "check/results/entry.h"
 #include "check/results/results.h"
 #include "input/json_fields.h"
+#include "machine/description.h"
 #include "output/json_tables.h"
 #include "output/template.h"
 
@@ -170,7 +171,6 @@ int write_check_page(const char *path, const json_t *results, struct lm_error *e
 		[EXIT_FINE] = "pass", [EXIT_FAILED] = "fail", [EXIT_NOT_MEASURED] = "error"
 	};
 	json_t *machine = json_object_get(results, "machine");
-	json_auto_t *facts = json_copy(machine);
 	AUTOFREE char *subtitle =
 		xasprintf("%s %s", string_at(machine, "hostname"), string_at(results, "started"));
 	/* The run is kept apart, or a check would inherit the keys that it lacks. */
@@ -179,8 +179,7 @@ int write_check_page(const char *path, const json_t *results, struct lm_error *e
 		json_text(subtitle), "run", results, "verdict", results_verdict(results), "tone",
 		tones[results_exit_status(results, false)], "caveat", results_caveat(results));
 
-	json_object_del(facts, "mitigations");
-	json_object_set_new(view, "facts", table_rows(facts));
+	json_object_set_new(view, "facts", machine_rows(machine));
 	json_object_set_new(view, "mitigations",
 			    table_rows(json_object_get(machine, "mitigations")));
 	json_object_set_new(view, "capabilities",

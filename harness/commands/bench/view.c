@@ -6,6 +6,7 @@
 #include "comparison/comparison.h"
 #include "comparison/view.h"
 #include "input/json_fields.h"
+#include "machine/description.h"
 #include "output/json_tables.h"
 #include "output/quantity.h"
 
@@ -223,14 +224,6 @@ static void plot_group(json_t *group)
 	}
 }
 
-static json_t *facts_of(json_t *machine)
-{
-	json_auto_t *facts = json_copy(machine);
-
-	json_object_del(facts, "mitigations");
-	return table_rows(facts);
-}
-
 /* The headline, its tone, and the exit status that goes with it. */
 static json_t *verdict_of(const struct layout *layout, const json_t *comparison)
 {
@@ -285,7 +278,7 @@ json_t *bench_view(const json_t *document, const json_t *comparison)
 		json_pack("{ss so so so so so sb sb s{sI sI sI sI sI}}", "title", "bench", "groups",
 			  table_values(groups), "problems", table_values(problems), "modes",
 			  table_values(modes), "goal_cases", layout.goal_cases, "facts",
-			  facts_of(json_object_get(document, "machine")), "fixture",
+			  machine_rows(json_object_get(document, "machine")), "fixture",
 			  !string_is(document, "origin", "live"), "failed", layout.errors > 0,
 			  "totals", "measured", (json_int_t)layout.measured, "errors",
 			  (json_int_t)layout.errors, "skips", (json_int_t)layout.skips, "met",

@@ -77,11 +77,15 @@ static int write_exports(const char *folder, const struct result_table *table, s
 		[EXPORT_GITHUB] = "github-benchmark.json",
 		[EXPORT_GITHUB_BIGGER] = "github-benchmark-bigger.json",
 	};
+	AUTO(result_table) *whole = NULL;
 	int ret = 0;
 
+	/* A large table has dropped the figures that cannot regress. */
+	if (table->set_count > FEW_SETS)
+		ret = result_table_load(&table->sets[table->set_count - 1].label, 1, &whole, err);
 	for (size_t format = 0; !ret && format < ARRAY_SIZE(names); format++) {
 		AUTOFREE char *path = xasprintf("%s/%s", folder, names[format]);
-		json_auto_t *export = export_set(table, format);
+		json_auto_t *export = export_set(whole ?: table, format);
 
 		ret = write_json_file(path, export, err);
 	}

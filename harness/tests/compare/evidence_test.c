@@ -99,9 +99,8 @@ static char *with_cell(const char *file, const char *virtualized, const char *be
 		file, text_of("\"virtualized\": %s", virtualized),
 		text_of("{\"suite\": \"s\", \"name\": \"c\", \"status\": \"pass\", \"matrices\": "
 			"[{\"title\": \"t\", \"unit\": \"u\", \"better\": \"%s\", \"cells\": "
-			"[{\"row\": "
-			"\"0\", \"column\": \"1\", \"value\": %g, \"series\": [%g, %g, %g, "
-			"%g]}]}]}",
+			"[{\"row\": \"0\", \"column\": \"1\", \"value\": %g}]}], "
+			"\"series\": {\"t[0,1]\": [%g, %g, %g, %g]}}",
 			better, value, value * 0.99, value, value, value * 1.01));
 }
 

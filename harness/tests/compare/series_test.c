@@ -1,0 +1,138 @@
+/* From a workload's many samples and a machine's description to what compare makes of them. */
+#include "machine/description.h"
+#include "support/printed.h"
+#include "tests/check/checking.h"
+
+#define DECLARED                                                                             \
+	"metrics: {truth.wait: {unit: ns, better: lower}, truth.flow: {unit: MB/s, better: " \
+	"higher}}, expect: [truth.wait > 0]"
+
+/* Its figures are those in the file "truth". */
+static char *stating(const char *truth)
+{
+	scratch_file("truth", truth);
+	return script_check("c", text_of("cat %s >&3", scratch_path("truth")), DECLARED);
+}
+
+#define SOUND "series wait 99 100 102 101 98\ncell flow 0 1 801 800 799 802\nmatrix hop 0 1 70\n"
+#define SLOW "series wait 199 200 202 201 198\ncell flow 0 1 401 400 399 402\nmatrix hop 0 1 140\n"
+
+Test(series, one_run_gives_a_median_and_keeps_its_samples)
+{
+	assert_exit(CHECK(stating(SOUND)), 0);
+	assert_result("checks/0/metrics/truth.wait", "100");
+	assert_result("checks/0/series/truth.wait/2", "102");
+	assert_result("checks/0/series/flow[0,1]/3", "802");
+	assert_result("checks/0/matrices/1/unit", "MB/s");
+	assert_result("checks/0/matrices/1/cells/0/value", "800.5");
+	assert_matches_schema(scratch_text("out/results.json"), "results");
+	assert_exit(LINESMAN("check", "--replay", "out", "s.yaml", "--out", "again"), 0);
+	assert_text(result_in("again", "checks/0/series"), result_in("out", "checks/0/series"));
+}
+
+Test(series, repeats_are_pooled)
+{
+	assert_exit(CHECK(stating(SOUND), "--repeat", "2"), 0);
+	assert_result("checks/0/series/truth.wait/9", "98");
+	assert_result("checks/0/series/hop[0,1]/1", "70");
+}
+
+Test(series, single_runs_that_are_twice_as_slow_regress)
+{
+	struct run run;
+
+	assert_exit(LINESMAN("check", suite_of(stating(SOUND)), "--out", "old"), 0);
+	assert_exit(CHECK(stating(SLOW)), 0);
+	run = LINESMAN("compare", "old", "out");
+	assert_outcome(run, 1, "2 regressions");
+	assert_outcome(run, 1, "s/c truth.wait: 100 ns -> 200 ns");
+	assert_outcome(run, 1, "s/c flow[0,1]: 800 MB/s -> 400 MB/s");
+	assert_outcome(run, 1, "s/c hop[0,1]: 70.0 ns -> 140 ns, +100%; much worse");
+}
+
+Test(series, a_line_that_is_not_one_is_an_error)
+{
+	static const char *const lines[][2] = {
+		{ "series wait\n", "not 'series NAME NUMBER...'" },
+		{ "series wait 1 nan\n", "not 'series NAME NUMBER...'" },
+		{ "cell flow 0 1\n", "not 'cell MATRIX ROW COLUMN NUMBER...'" },
+		{ "series wait 1\nseries wait 2\n", "states truth.wait twice" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
+		assert_exit(CHECK(stating(lines[i][0])), 3);
+		assert_has(result_in("out", "checks/0/reason"), lines[i][1]);
+	}
+}
+
+static void add_cpu(int cpu, const char *governor)
+{
+	const char *const files[][2] = {
+		{ "topology/physical_package_id", text_of("%d", cpu / 2) },
+		{ "topology/core_id", "0" },
+		{ "cpufreq/scaling_governor", governor },
+		{ "cache/index0/level", "2" },
+		{ "cache/index0/type", "Unified" },
+		{ "cache/index0/size", "1024K" },
+		{ "cache/index0/shared_cpu_list", cpu < 2 ? "0-1" : "2-3" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		scratch_file(text_of("sys/devices/system/cpu/cpu%d/%s", cpu, files[i][0]),
+			     files[i][1]);
+}
+
+Test(series, a_machine_is_described_without_its_serial_number)
+{
+	static const char *const files[][2] = {
+		{ "class/dmi/id/sys_vendor", "Maker  \n" },
+		{ "class/dmi/id/bios_version", "2.1\n" },
+		{ "class/dmi/id/product_serial", "SERIAL\n" },
+		{ "firmware/devicetree/base/model", "Board" },
+		{ "devices/system/cpu/online", "0-3\n" },
+		{ "devices/system/cpu/smt/control", "on\n" },
+		{ "devices/system/node/online", "2\n" },
+		{ "devices/system/node/node2/cpulist", "0-3\n" },
+		{ "devices/system/node/node2/meminfo",
+		  "Node 2 MemTotal: 1024 kB\nNode 2 MemFree: 1 kB\n" },
+		{ "kernel/mm/transparent_hugepage/enabled", "always [madvise] never\n" },
+		{ "kernel/mm/hugepages/hugepages-2048kB/nr_hugepages", "7\n" },
+	};
+	json_t *expected = parse_json(
+		"{\"vendor\": \"Maker\", \"model\": \"Board\", \"bios\": \"2.1\", \"cpus\": 4, "
+		"\"cores\": 2, \"sockets\": 2, \"governor\": \"performance powersave\", \"smt\": "
+		"\"on\", \"node_memory\": {\"2\": 1048576}, \"caches\": {\"L2\": 2097152}, "
+		"\"huge_pages\": {\"transparent\": \"madvise\", \"2048kB\": 7}}");
+	json_t *machine, *value;
+	const char *key;
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		scratch_file(text_of("sys/%s", files[i][0]), files[i][1]);
+	for (int cpu = 0; cpu < 4; cpu++)
+		add_cpu(cpu, cpu == 3 ? "powersave" : "performance");
+	machine = machine_describe(fixture_context());
+	json_object_foreach(expected, key, value)
+		cr_assert(json_equal(json_object_get(machine, key), value), "%s", key);
+	cr_assert_null(strstr(keep(json_dumps(machine, 0)), "SERIAL"));
+	json_decref(machine);
+}
+
+Test(series, the_ci_gate_keeps_only_the_runs_that_pass)
+{
+	static const int statuses[] = { 0, 0, 1, 1, 0 };
+	char *gate = source_path("ci/labs/regression-gate");
+
+	setenv("LINESMAN", build_path("linesman"), 1);
+	setenv("CHECK_ARGS", "s.yaml", 1);
+	setenv("BENCH_ARGS", "--replay bench.json", 1);
+	scratch_file("bench.json",
+		     read_file(source_path("harness/tests/stored/0.1.0/bench.json"), NULL));
+	for (size_t i = 0; i < ARRAY_SIZE(statuses); i++) {
+		suite_of(stating(statuses[i] ? SLOW : SOUND));
+		assert_exit(RUN(gate, "history", "latest"), statuses[i]);
+	}
+	cr_assert_eq(occurrences(RUN("ls", "history/check").out, ".json"), 3);
+	assert_has(scratch_text("latest/bench-history/compare.md"), "No regression");
+	setenv("BENCH_ARGS", "--replay absent", 1);
+	assert_exit(RUN(gate, "history", "latest"), 2);
+}
