@@ -199,6 +199,24 @@ static int give_up(struct lm_counters *counters, size_t event, const struct lm_e
 	return counters->states[event].refusal ? 0 : LM_FAIL_MEMORY(err);
 }
 
+/* The kernel gives ENOENT both for an event that it lacks and for a cgroup that it cannot follow.
+ */
+static void explain(const struct lm_counters *counters, size_t index, size_t place, int code,
+		    struct lm_error *cause)
+{
+	const struct lm_event *event = lm_event_list_at(counters->events, index);
+
+	if (code == -ENOENT && site_of(counters, index, place, index).flags &&
+	    !lm_event_try(counters->context, event, NULL))
+		lm_error_set(
+			cause, -ENOTCONN,
+			"its cgroup has gone, or lacks the perf_event controller; the kernel adds "
+			"that once any controller is in the root's cgroup.subtree_control");
+	else
+		lm_event_explain(counters->context, event->attr, thread_of(counters, place),
+				 cpu_of(counters, place).number, code, cause);
+}
+
 static int open_event(struct lm_counters *counters, size_t event, struct lm_error *err)
 {
 	struct lm_event_entry *entry = counters->events->entries[event];
@@ -214,9 +232,7 @@ static int open_event(struct lm_counters *counters, size_t event, struct lm_erro
 		ret = open_counter(counters, event, place, !opened);
 		opened += !ret;
 		if (ret)
-			lm_event_explain(counters->context, &entry->attr,
-					 thread_of(counters, place), cpu_of(counters, place).number,
-					 ret, &cause);
+			explain(counters, event, place, ret, &cause);
 		if (ret && ret != -ESRCH)
 			return give_up(counters, event, &cause, err);
 	}

@@ -102,6 +102,8 @@ static int note_cgroup(void *user, struct perf_event_attr *attr, pid_t pid, int 
 		       unsigned long flags)
 {
 	(void)attr, (void)group;
+	if (pid == 43)
+		return -ENOENT;
 	*(char **)user = text_of("%s%d@%d%s ", *(char **)user, pid, cpu,
 				 flags & PERF_FLAG_PID_CGROUP ? "c" : "");
 	return dup(STDERR_FILENO);
@@ -124,6 +126,9 @@ Test(counters, an_event_is_confined_to_its_own_cgroup)
 	options.cpus = keep(cpus);
 	assert_ok(lm_counters_open(context, events, &options, &counters, &err));
 	cr_assert_str_eq(opened, "42@0c 42@1c -1@0 -1@1 ");
+	options.cgroups = (int[]){ 43, -1 };
+	cr_assert_eq(lm_counters_open(context, events, &options, &counters, &err), -ENOTCONN);
+	assert_contains(err.message, "lacks the perf_event controller");
 }
 
 Test(counters, an_uncore_event_counts_once_for_each_package)

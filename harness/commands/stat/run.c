@@ -35,6 +35,7 @@ struct run {
 	uint64_t previous_round; /* when the round before the latest was, since the start */
 	bool over; /* before counting could start */
 	bool has_counted; /* the counters have been enabled */
+	int dead_status; /* of the intervals */
 	int status; /* of an order that failed */
 };
 
@@ -176,7 +177,7 @@ static struct stat_source source_of(const struct run *run, const struct lm_count
 				     .detached = run->foreground.detached };
 }
 
-static int show_interval(const struct run *run, struct lm_error *err)
+static int show_interval(struct run *run, struct lm_error *err)
 {
 	uint64_t length = run->round.time_ns - run->previous_round;
 	__attribute__((cleanup(stat_table_release))) struct stat_table table = {
@@ -187,6 +188,9 @@ static int show_interval(const struct run *run, struct lm_error *err)
 	int ret = stat_table_add(&table, &source, (double)length / SECOND, err);
 
 	stat_table_finish(&table);
+	/* The totals cannot show a counter that dies on the way. */
+	if (!ret && run->settings->events.count && !run->dead_status)
+		run->dead_status = stat_judge_dead(&table);
 	if (!ret && !run->settings->quiet)
 		stat_print_interval(run->printer, &table, (double)run->round.time_ns / SECOND);
 	return ret;
@@ -351,5 +355,6 @@ int stat_run_once(struct stat_series *series)
 	    add_to_totals(&run, &series->totals, &err) ||
 	    (run.writer && finish_recording(&run, &err)))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
+	series->dead_status = run.dead_status;
 	return EXIT_FINE;
 }

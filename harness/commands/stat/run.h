@@ -13,6 +13,7 @@ struct stat_series {
 	struct stat_control control;
 	struct stat_table totals;
 	int outcome; /* the command's latest status other than 0 */
+	int dead_status; /* not 0 once an interval has had a dead counter */
 	bool interrupted;
 	bool detached;
 	bool has_counted;

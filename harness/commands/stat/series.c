@@ -28,9 +28,10 @@ static bool wants_another_run(const struct stat_series *series)
 /* One of the usual events that is dead is only marked, as is one that the machine lacks. */
 static int judge(const struct stat_series *series)
 {
-	int status =
-		series->plan->settings->events.count ? stat_judge_dead(&series->totals) : EXIT_FINE;
+	int status = series->dead_status;
 
+	if (!status && series->plan->settings->events.count)
+		status = stat_judge_dead(&series->totals);
 	if (series->detached)
 		return EXIT_NOT_MEASURED;
 	if (series->control.misunderstood)

@@ -3,9 +3,10 @@
 #include <linux/perf_event.h>
 #include <stdarg.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #define ARGUMENTS 6
+
+long syscall(long number, ...);
 
 long syscall(long number, ...)
 {

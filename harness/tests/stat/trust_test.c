@@ -46,6 +46,7 @@ Test(stat_trust, a_dead_counter_is_named_in_every_form)
 	run = ON_DEAD_PMU("-e", "cycles:u", "-x,", "-I1000", "true");
 	assert_contains(run.err, ",<not counted>,,cycles:u,");
 	assert_contains(run.err, ",dead\n");
+	assert_status(run, 3);
 	assert_contains(ON_DEAD_PMU("-r2", "-e", "cycles:u", "true").err, "(dead): cycles:u: ");
 }
 
