@@ -19,9 +19,15 @@ jobs:
       CHECK_ARGS: --require perf-events # add, say, --require hitm --known known.yaml
     steps:
       - uses: actions/checkout@v4
-      # Ubuntu forbids perf events to users, and tracepoints need root anywhere.
+      - name: Build
+        run: sudo ci/install-deps build && make "-j$(nproc)"
+      # Ubuntu forbids perf events to users, and tracepoints need root anywhere. Through make, every
+      # exit status but 0 would become 2.
       - name: Check this machine
-        run: sudo make check-hw ARGS="$CHECK_ARGS"
+        run: |
+          read -ra arguments <<<"$CHECK_ARGS"
+          trap 'sudo chown -R "$(id -u)" results' EXIT
+          sudo build/linesman check --out results/latest "${arguments[@]}"
       - name: Summarise
         if: ${{ !cancelled() }}
         run: sed 's/^/    /' results/latest/results.ktap >>"$GITHUB_STEP_SUMMARY"

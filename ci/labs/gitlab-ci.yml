@@ -7,8 +7,10 @@ linesman:
     CHECK_ARGS: --require perf-events # add, say, --require hitm --known known.yaml
   script:
     - ci/install-deps build
-    # GitLab never fails a job from its JUnit report; this exit status does.
-    - make check-hw ARGS="$CHECK_ARGS"
+    - make "-j$(nproc)"
+    # GitLab never fails a job from its JUnit report; this exit status does. Through make, every
+    # status but 0 would become 2.
+    - build/linesman check --out results/latest $CHECK_ARGS
   artifacts:
     when: always
     paths:

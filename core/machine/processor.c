@@ -209,7 +209,7 @@ bool lm_processor_has_flag(const struct lm_processor *processor, const char *fla
 	size_t length = strlen(flag);
 
 	for (const char *at = processor->flags; *at; at += strspn(at, " ")) {
-		if (strcspn(at, " ") == length && strncmp(at, flag, length) == 0)
+		if (strcspn(at, " ") == length && strncasecmp(at, flag, length) == 0)
 			return true;
 		at += strcspn(at, " ");
 	}

@@ -45,14 +45,28 @@ static json_t *describe_mitigations(struct lm_context *context)
 	return mitigations;
 }
 
+/* Ends the parameter at @rest, within whose quotes spaces do not count, and moves on to the next.
+ */
+static const char *take_parameter(char **rest)
+{
+	char *word = *rest, *at = word;
+
+	for (bool quoted = false; *at && (quoted || *at != ' '); at++)
+		quoted ^= *at == '"';
+	*rest = at + !!*at;
+	*at = '\0';
+	return word;
+}
+
 /* Results get published, and the rest of a kernel's command line may hold addresses and secrets. */
 static json_t *describe_parameters(struct lm_context *context)
 {
 	static const char relevant[] =
-		"@(mitigations|spec*|nospec*|retbleed|l1tf|mds|tsx*|pti|nopti|kpti|nokaslr|nosmt|"
+		"@(mitigations|spec_*|spectre_*|nospec*|retbleed|l1tf|mds|tsx*|pti|nopti|kpti|"
+		"nokaslr|nosmt|"
 		"maxcpus|nr_cpus|isolcpus|nohz*|rcu_nocbs|irqaffinity|preempt|nmi_watchdog|"
 		"nowatchdog|numa*|transparent_hugepage|*hugepages*|idle|cpuidle.*|intel_*|amd_*|"
-		"processor.*|clocksource|tsc|iommu*|perf*|split_lock_detect)?(=*)";
+		"processor.*|clocksource|tsc|iommu|iommu.*|perf_*|split_lock_detect)?(=*)";
 	AUTOFREE char *line = NULL;
 	AUTOFREE char *kept = NULL;
 	char *end;
@@ -60,9 +74,12 @@ static json_t *describe_parameters(struct lm_context *context)
 	if (lm_context_read(context, &line, NULL, "/proc/cmdline"))
 		return json_null();
 	end = kept = xcalloc(strlen(line) + 1, 1);
-	for (char *rest = line; rest;) {
-		const char *word = strsep(&rest, " ");
+	for (char *rest = line; *rest;) {
+		const char *word = take_parameter(&rest);
 
+		/* The rest is for init. */
+		if (strcmp(word, "--") == 0)
+			break;
 		if (fnmatch(relevant, word, FNM_EXTMATCH) == 0)
 			end = stpcpy(stpcpy(end, end == kept ? "" : " "), word);
 	}

@@ -58,16 +58,26 @@ bool kernel_message_is_warning(const char *message)
 	return false;
 }
 
+bool kernel_message_ends_warning(const char *message)
+{
+	return strstr(message, "---[ end trace");
+}
+
 /* A record is "PRIORITY,SEQUENCE,TIME,FLAGS;MESSAGE", and lines of details start with a space. */
 static void take_record(json_t *lines, const char *record)
 {
 	const char *message = strchr(record, ';');
 	size_t kept = json_array_size(lines);
+	const char *last = json_string_value(json_array_get(lines, kept - 1));
+	long priority = strtol(record, NULL, 10);
+	/* What a daemon logs, or a driver after the report's end, is nobody else's business. */
+	bool continues =
+		last && !kernel_message_ends_warning(last) && LOG_FAC(priority) == LOG_KERN;
 
 	if (!message || !isdigit((unsigned char)record[0]) || kept == KEPT_LINES)
 		return;
-	if (kept || (LOG_PRI(strtol(record, NULL, 10)) <= LOG_WARNING &&
-		     kernel_message_is_warning(message + 1)))
+	if (continues ||
+	    (LOG_PRI(priority) <= LOG_WARNING && kernel_message_is_warning(message + 1)))
 		json_array_append_new(lines, json_text(message + 1));
 }
 
@@ -89,4 +99,15 @@ json_t *kernel_log_warnings(int log)
 			take_record(lines, strsep(&rest, "\n"));
 	}
 	return lines;
+}
+
+struct lm_cpu kernel_warning_cpu(const json_t *lines)
+{
+	for (size_t i = 0; i < json_array_size(lines); i++) {
+		const char *label = strstr(json_string_value(json_array_get(lines, i)), "CPU: ");
+
+		if (label && isdigit((unsigned char)label[strlen("CPU: ")]))
+			return (struct lm_cpu){ (int)strtol(label + strlen("CPU: "), NULL, 10) };
+	}
+	return (struct lm_cpu){ -1 };
 }

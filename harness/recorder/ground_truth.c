@@ -219,7 +219,8 @@ int ground_truth_load(const char *path, struct ground_truth **truth, struct lm_e
 int ground_truth_save(const struct ground_truth *truth, const char *path, struct lm_error *err)
 {
 	AUTO(lm_output) *file = NULL;
-	int ret = result_file_open(path, &file, err);
+	LM_OPTIONS(lm_output_options, options, .unsynced = true);
+	int ret = lm_output_open(path, &options, &file, err);
 
 	if (ret)
 		return ret;

@@ -58,6 +58,11 @@ bool entry_has_verdict(const json_t *entry)
 	return entry_status(entry) == STATUS_PASS || entry_status(entry) == STATUS_FAIL;
 }
 
+bool entry_uses_perf_events(const json_t *entry)
+{
+	return json_is_true(json_object_get(entry, "perf_events"));
+}
+
 size_t entry_count_repeats(const json_t *entry, enum status status)
 {
 	size_t count = 0, index;

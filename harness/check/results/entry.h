@@ -29,6 +29,9 @@ void entry_set_status(json_t *entry, enum status status, const char *reason_form
 /* Whether it passed or failed. */
 bool entry_has_verdict(const json_t *entry);
 
+/* Whether it runs under perf events, and so says something of them. */
+bool entry_uses_perf_events(const json_t *entry);
+
 /* How many of its repeats had @status. */
 size_t entry_count_repeats(const json_t *entry, enum status status);
 

@@ -4,6 +4,7 @@
 #include "check/results/entry.h"
 #include "check/suite/suite_set.h"
 #include "input/json_fields.h"
+#include "machine/kernel_log.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -90,19 +91,33 @@ static bool microcode_matches(const char *pattern, const char *microcode)
 	       (!*end && microcode[0] && wanted == strtoull(microcode, NULL, 16));
 }
 
+/* One warning that is known does not excuse another after it. */
+static bool every_warning_matches(const char *pattern, const json_t *lines)
+{
+	const char *before = NULL;
+
+	for (size_t i = 0; i < json_array_size(lines); i++) {
+		const char *line = json_string_value(json_array_get(lines, i)) ?: "";
+
+		if ((!before ||
+		     (kernel_message_ends_warning(before) && kernel_message_is_warning(line))) &&
+		    !glob_matches(pattern, line) && !strstr(line, pattern))
+			return false;
+		before = line;
+	}
+	return before;
+}
+
 /* An erratum in a count does not excuse an oops, nor the other way round. */
 static bool failure_matches(const struct tree *warning, const json_t *entry)
 {
-	const char *logged =
-		json_string_value(json_array_get(json_object_get(entry, "kernel_warnings"), 0));
+	const json_t *logged = json_object_get(entry, "kernel_warnings");
 
 	if (entry_status(entry) != STATUS_FAIL)
 		return true;
 	if (entry_count_repeats(entry, STATUS_ERROR))
 		return false;
-	if (!warning || !logged)
-		return !warning && !logged;
-	return glob_matches(warning->text, logged) || strstr(logged, warning->text);
+	return warning ? every_warning_matches(warning->text, logged) : !json_array_size(logged);
 }
 
 static bool applies(const struct tree *known, const json_t *machine, const json_t *entry)

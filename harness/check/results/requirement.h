@@ -1,4 +1,4 @@
-/* The needs of --require: each must be met, and the checks that rest on it must have run. */
+/* The needs of --require: each must be met, and a check that rests on it must reach a verdict. */
 #ifndef LINESMAN_CHECK_RESULTS_REQUIREMENT_H
 #define LINESMAN_CHECK_RESULTS_REQUIREMENT_H
 

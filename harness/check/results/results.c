@@ -6,6 +6,8 @@
 #include "check/results/entry.h"
 #include "check/results/odd_one_out.h"
 #include "check/results/requirement.h"
+#include "check/results/tally.h"
+#include "check/results/torn_draft.h"
 #include "input/json_fields.h"
 #include "output/json_tables.h"
 
@@ -49,7 +51,7 @@ int results_load(const char *folder, json_t **results, struct lm_error *err)
 	if (access(path, R_OK))
 		return LM_FAIL(err, -errno, "cannot read %s: %s; name the --out folder of a run",
 			       path, strerror(errno));
-	loaded = json_load_file(path, 0, &syntax);
+	loaded = json_load_file(path, 0, &syntax) ?: read_torn_draft(path);
 	if (!loaded)
 		return LM_FAIL(err, -EINVAL, "%s:%d: not valid JSON: %s", path, syntax.line,
 			       syntax.text);
@@ -74,26 +76,6 @@ static void increment(json_t *object, const char *key)
 {
 	json_object_set_new(object, key,
 			    json_integer(json_integer_value(json_object_get(object, key)) + 1));
-}
-
-static json_t *count_statuses(const json_t *results)
-{
-	json_t *summary = json_object(), *entry;
-	size_t index;
-
-	for (enum status status = 0; status < STATUS_COUNT; status++)
-		json_object_set_new(summary, status_name(status), json_integer(0));
-	json_object_set_new(summary, "known", json_integer(0));
-	json_object_set_new(summary, "unexpected_pass", json_integer(0));
-	json_object_set_new(summary, "not_run",
-			    json_integer(json_array_size(json_object_get(results, "pending"))));
-	json_array_foreach(json_object_get(results, "checks"), index, entry) {
-		increment(summary, status_name(entry_status(entry)));
-		if (entry_is_known(entry) && entry_has_verdict(entry))
-			increment(summary,
-				  entry_status(entry) == STATUS_FAIL ? "known" : "unexpected_pass");
-	}
-	return summary;
 }
 
 /* Counts one more check in the row of @rows that has the keys of @wanted, which it takes over. */
@@ -158,6 +140,21 @@ static void describe_coverage(json_t *results)
 	json_object_set_new(results, "unverified", unverified);
 }
 
+/* Checks of /proc and of timing pass where perf events are denied altogether. */
+static bool verified_no_perf_event(const json_t *results)
+{
+	bool wanted = false;
+	json_t *entry;
+	size_t index;
+
+	json_array_foreach(json_object_get(results, "checks"), index, entry) {
+		if (entry_uses_perf_events(entry) && entry_has_verdict(entry))
+			return false;
+		wanted |= entry_uses_perf_events(entry);
+	}
+	return wanted;
+}
+
 /* What keeps the run from being green, apart from its checks' own statuses. */
 static json_t *find_problems(const json_t *results, const json_t *summary)
 {
@@ -175,18 +172,24 @@ static json_t *find_problems(const json_t *results, const json_t *summary)
 		json_array_append_new(problems, json_string("the run did not reach its end"));
 	else if (number_at(summary, "pass") + number_at(summary, "fail") == 0)
 		json_array_append_new(problems, json_string("no check reached a verdict"));
+	else if (verified_no_perf_event(results))
+		json_array_append_new(problems,
+				      json_string("nothing of perf events was verified: no check "
+						  "that uses them reached a verdict"));
 	return problems;
 }
 
 void results_conclude(json_t *results)
 {
-	json_t *summary = count_statuses(results);
+	struct status_tally checks = tally_of(json_object_get(results, "checks"));
+	json_t *summary =
+		tally_summary(&checks, json_array_size(json_object_get(results, "pending")));
 	json_t *problems = find_problems(results, summary);
 	int status = EXIT_FINE;
 
-	if (number_at(summary, "fail") > number_at(summary, "known"))
+	if (tally_new_failures(&checks))
 		status = EXIT_FAILED;
-	else if (number_at(summary, "error") > 0 || json_array_size(problems))
+	else if (checks.statuses[STATUS_ERROR] || json_array_size(problems))
 		status = EXIT_NOT_MEASURED;
 	json_object_set_new(results, "exit_status", json_integer(status));
 	json_object_set_new(results, "summary", summary);
@@ -222,14 +225,36 @@ json_t *results_all_entries(const json_t *results)
 	return all;
 }
 
+const char *results_unshown_problem(const json_t *results)
+{
+	json_t *requirement;
+	size_t index;
+
+	if (results_exit_status(results, false) != EXIT_NOT_MEASURED ||
+	    number_at(json_object_get(results, "summary"), "error") > 0)
+		return NULL;
+	json_array_foreach(json_object_get(results, "requirements"), index, requirement) {
+		if (string_at(requirement, "problem")[0])
+			return NULL;
+	}
+	return json_string_value(json_array_get(json_object_get(results, "problems"), 0));
+}
+
 json_t *results_entries_and_problems(const json_t *results)
 {
 	json_t *all = results_all_entries(results), *requirement;
+	const char *problem = results_unshown_problem(results);
 	size_t index;
 
 	json_array_foreach(json_object_get(results, "requirements"), index, requirement) {
 		if (string_at(requirement, "problem")[0])
 			json_array_append_new(all, requirement_as_entry(requirement));
+	}
+	if (problem) {
+		json_t *entry = entry_new("require", "verdict", "kernel");
+
+		entry_set_status(entry, STATUS_ERROR, "%s", problem);
+		json_array_append_new(all, entry);
 	}
 	return all;
 }

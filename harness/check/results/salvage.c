@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/memory.h"
+#include "check/privacy/mask.h"
 #include "check/results/entry.h"
 #include "check/results/results.h"
 #include "recorder/command_output.h"
@@ -9,7 +10,7 @@
 #include <errno.h>
 
 int salvage_results(const char *folder, const char *reason, const char *console_log,
-		    json_t **salvaged, struct lm_error *err)
+		    const struct secrets *secrets, json_t **salvaged, struct lm_error *err)
 {
 	json_t *results = NULL, *checks, *entry;
 	int ret = results_load(folder, &results, err);
@@ -31,6 +32,7 @@ int salvage_results(const char *folder, const char *reason, const char *console_
 		AUTOFREE char *tail = command_output_tail(console_log);
 
 		json_object_set_new(entry, "output", json_text(tail));
+		mask_member(secrets, entry, "output");
 	}
 	json_object_set_new(results, "complete", json_false());
 	results_conclude(results);

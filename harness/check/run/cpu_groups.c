@@ -27,16 +27,21 @@ static int compare_seats(const void *left, const void *right)
 	return COMPARE(a->thread, b->thread) ?: COMPARE(a->place.cpu.number, b->place.cpu.number);
 }
 
+static struct seat seat_of(const struct lm_topology *topology, struct lm_cpu cpu)
+{
+	const struct lm_cpu_place *place = lm_topology_place(topology, cpu);
+
+	return (struct seat){ .place = place ? *place
+					     : (struct lm_cpu_place){ cpu, -1, -1, -1, -1 } };
+}
+
 static struct seat *make_ring(const struct lm_topology *topology, const struct lm_cpu_map *cpus)
 {
 	size_t count = lm_cpu_map_count(cpus);
 	struct seat *ring = xcalloc(count, sizeof(*ring));
 
 	for (size_t i = 0; i < count; i++) {
-		struct lm_cpu cpu = lm_cpu_map_at(cpus, i);
-		const struct lm_cpu_place *place = lm_topology_place(topology, cpu);
-
-		ring[i].place = place ? *place : (struct lm_cpu_place){ cpu, -1, -1, -1, -1 };
+		ring[i] = seat_of(topology, lm_cpu_map_at(cpus, i));
 		for (size_t earlier = 0; earlier < i; earlier++)
 			ring[i].thread += same_core(&ring[earlier], &ring[i]);
 	}
@@ -103,6 +108,40 @@ int cpu_groups_add(struct cpu_groups *groups, const struct lm_topology *topology
 		*APPEND(groups->groups, groups->count) = TAKE(group);
 	}
 	return 0;
+}
+
+static bool shares_a_core(const struct lm_topology *topology, const struct lm_cpu_map *group,
+			  const struct seat *taken, size_t count)
+{
+	for (size_t member = 0; member < lm_cpu_map_count(group); member++) {
+		struct seat seat = seat_of(topology, lm_cpu_map_at(group, member));
+
+		for (size_t i = 0; i < count; i++) {
+			if (same_core(&seat, &taken[i]))
+				return true;
+		}
+	}
+	return false;
+}
+
+size_t cpu_groups_gather(struct cpu_groups *groups, const struct lm_topology *topology,
+			 size_t first, size_t limit)
+{
+	AUTOFREE struct seat *taken = NULL;
+	size_t end = first, count = 0;
+
+	for (size_t i = first; i < groups->count && end - first < limit; i++) {
+		struct lm_cpu_map *group = groups->groups[i];
+
+		if (shares_a_core(topology, group, taken, count))
+			continue;
+		for (size_t member = 0; member < lm_cpu_map_count(group); member++)
+			*APPEND(taken, count) = seat_of(topology, lm_cpu_map_at(group, member));
+		for (size_t place = i; place > end; place--)
+			groups->groups[place] = groups->groups[place - 1];
+		groups->groups[end++] = group;
+	}
+	return end;
 }
 
 void cpu_groups_release(struct cpu_groups *groups)

@@ -16,6 +16,13 @@ struct cpu_groups {
 int cpu_groups_add(struct cpu_groups *groups, const struct lm_topology *topology,
 		   const struct lm_cpu_map *cpus, size_t width, struct lm_error *err);
 
+/*
+ * Moves up to @limit groups that share no core to @first and the places after it, from among those
+ * that stand there. Returns the place after the last.
+ */
+size_t cpu_groups_gather(struct cpu_groups *groups, const struct lm_topology *topology,
+			 size_t first, size_t limit);
+
 void cpu_groups_release(struct cpu_groups *groups);
 
 #endif

@@ -1,8 +1,9 @@
 #include "check/run/execution.h"
 
 #include "base/memory.h"
+#include "check/privacy/mask.h"
+#include "check/privacy/publish.h"
 #include "check/results/entry.h"
-#include "check/run/folder.h"
 #include "check/run/trial.h"
 #include "check/run/verdict.h"
 #include "clock.h"
@@ -17,11 +18,11 @@
 /* A desk may be slower than the lab. */
 #define REPLAY_TIMEOUT 300
 
-static char *repeat_folder(const struct execution *execution, const char *folder, size_t repeat)
+static char *repeat_folder(const char *root, const char *folder, size_t repeat)
 {
 	if (!repeat)
-		return xasprintf("%s/%s", execution->root, folder);
-	return xasprintf("%s/%s/repeat-%zu", execution->root, folder, repeat + 1);
+		return xasprintf("%s/%s", root, folder);
+	return xasprintf("%s/%s/repeat-%zu", root, folder, repeat + 1);
 }
 
 static json_t *run_trial(const struct execution *execution, const struct step *step,
@@ -38,12 +39,15 @@ static json_t *run_trial(const struct execution *execution, const struct step *s
 		.timeout = check->timeout,
 		.live = !step->saved,
 	};
+	json_t *findings;
 
 	if (step->saved)
 		trial.timeout = fmax(trial.timeout, REPLAY_TIMEOUT);
 	else if (execution->emulated && check->suite->bundled)
 		trial.timeout *= EMULATION_SLOWDOWN;
-	return trial_findings(&trial);
+	findings = trial_findings(&trial);
+	mask_findings(execution->secrets, findings);
+	return findings;
 }
 
 /* The control follows its run at once, so that the two meet the same machine. */
@@ -60,12 +64,20 @@ static json_t *run_pair(const struct execution *execution, const struct step *st
 	return outcome_of_findings(check, execution->capabilities, findings, control);
 }
 
+json_t *take_kernel_warnings(const struct execution *execution)
+{
+	json_auto_t *log = json_pack("{s:o}", "lines", kernel_log_warnings(execution->kernel_log));
+
+	mask_member(execution->secrets, log, "lines");
+	return json_incref(json_object_get(log, "lines"));
+}
+
 static json_t *run_attempts(const struct execution *execution, const struct step *step,
 			    const char *folder)
 {
 	for (long attempt = 1;; attempt++) {
 		json_auto_t *outcome = run_pair(execution, step, folder);
-		json_auto_t *warnings = kernel_log_warnings(execution->kernel_log);
+		json_auto_t *warnings = take_kernel_warnings(execution);
 
 		outcome_add_kernel_warnings(outcome, warnings);
 		json_object_set_new(outcome, "attempts", json_integer(attempt));
@@ -75,14 +87,45 @@ static json_t *run_attempts(const struct execution *execution, const struct step
 	}
 }
 
-static void run_live(const struct execution *execution, const struct step *step, const char *folder,
+/* A failure stands even where its readings could not be kept. */
+static void publish(const struct execution *execution, const char *from, const char *to,
+		    json_t *outcome)
+{
+	struct lm_error err;
+	bool altered;
+
+	if (publish_readings(execution->context, execution->secrets, from, to, &altered, &err) &&
+	    entry_status(outcome) != STATUS_FAIL)
+		entry_set_status(outcome, STATUS_ERROR, "%s", err.message);
+	if (altered)
+		json_object_set_new(outcome, "masked", json_true());
+}
+
+static json_t *run_repeat(const struct execution *execution, const struct step *step,
+			  const char *folder, size_t repeat)
+{
+	AUTOFREE char *private = repeat_folder(execution->workspace, folder, repeat);
+	json_t *outcome = run_attempts(execution, step, private);
+
+	if (execution->root) {
+		AUTOFREE char *kept = repeat_folder(execution->root, folder, repeat);
+
+		/* A variant that was disturbed by the others runs a second time. */
+		remove_tree(kept);
+		publish(execution, private, kept, outcome);
+	}
+	remove_tree(private);
+	return outcome;
+}
+
+static void run_live(const struct execution *execution, const struct step *step, json_t *entry,
 		     json_t *outcomes)
 {
 	for (long repeat = 0; repeat < execution->repeats; repeat++) {
-		AUTOFREE char *path = repeat_folder(execution, folder, repeat);
-		json_t *outcome = run_attempts(execution, step, path);
+		json_t *outcome = run_repeat(execution, step, string_at(entry, "folder"), repeat);
 
 		json_array_append_new(outcomes, outcome);
+		copy_member(entry, outcome, "masked");
 		if (entry_status(outcome) == STATUS_SKIP || entry_status(outcome) == STATUS_ERROR)
 			return;
 	}
@@ -131,7 +174,7 @@ static void run_saved(const struct execution *execution, const struct step *step
 	size_t repeats = MAX(json_array_size(json_object_get(step->saved, "repeats")), 1);
 
 	for (size_t repeat = 0; repeat < repeats; repeat++) {
-		AUTOFREE char *path = repeat_folder(execution, folder, repeat);
+		AUTOFREE char *path = repeat_folder(execution->root, folder, repeat);
 		json_t *outcome;
 
 		if (!folder[0] || !can_be_judged_again(step, path)) {
@@ -143,6 +186,28 @@ static void run_saved(const struct execution *execution, const struct step *step
 					    json_object_get(step->saved, "kernel_warnings"));
 		json_array_append_new(outcomes, outcome);
 	}
+}
+
+/* The results of a release that masked nothing may be replayed for publication. */
+static void mask_saved_texts(const struct execution *execution, json_t *entry)
+{
+	mask_member(execution->secrets, entry, "output");
+	mask_member(execution->secrets, entry, "kernel_warnings");
+	if (!json_array_size(json_object_get(entry, "expectations")))
+		mask_member(execution->secrets, entry, "reason");
+}
+
+/* With part of the readings blanked, another verdict than the run's may be the masking's doing. */
+static void doubt_if_masked(const json_t *saved, json_t *entry)
+{
+	AUTOFREE char *headline = entry_headline(entry);
+
+	if (json_object_get(saved, "masked") && entry_has_verdict(saved) &&
+	    entry_status(entry) != entry_status(saved))
+		entry_set_status(entry, STATUS_INCONCLUSIVE,
+				 "its readings were masked and no longer give '%s' (%s); run it "
+				 "with --unmasked",
+				 string_at(saved, "status"), headline);
 }
 
 void execute_step(const struct execution *execution, const struct step *step, json_t *entry)
@@ -157,7 +222,13 @@ void execute_step(const struct execution *execution, const struct step *step, js
 	if (step->saved)
 		run_saved(execution, step, outcomes);
 	else
-		run_live(execution, step, string_at(entry, "folder"), outcomes);
+		run_live(execution, step, entry, outcomes);
+	for (size_t i = 0; i < json_array_size(outcomes); i++)
+		mask_figures(execution->secrets, json_array_get(outcomes, i));
 	entry_add_outcomes(entry, step->check, outcomes);
+	if (step->saved) {
+		mask_saved_texts(execution, entry);
+		doubt_if_masked(step->saved, entry);
+	}
 	set_seconds(entry, monotonic_seconds() - start);
 }

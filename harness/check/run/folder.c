@@ -1,12 +1,13 @@
 #include "check/run/folder.h"
 
+#include "base/diagnostics.h"
 #include "base/escape.h"
 #include "base/memory.h"
 #include "check/results/results.h"
+#include "check/run/draft_file.h"
 #include "check/write/writers.h"
 #include "output/file.h"
 #include "output/folder_lock.h"
-#include "output/json_tables.h"
 #include "output/removal.h"
 
 #include <ctype.h>
@@ -26,15 +27,17 @@
 /* results.json comes last, so that whoever finds it complete finds the others so too. */
 static const struct result_file {
 	const char *name;
-	void (*write)(FILE *out, const json_t *results, json_t *texts);
+	void (*write)(FILE *out, const json_t *results);
+	const struct draft_format *draft;
 	bool derived; /* it can be made again from results.json */
-} result_files[] = {
-	{ "junit.xml", write_junit, true },
-	{ "results.ktap", write_ktap, true },
-	{ "results.lava", write_lava, true },
-	{ RESULTS_FILE, write_json, false },
+} result_files[DRAFT_COUNT] = {
+	{ "junit.xml", write_junit, &junit_draft, true },
+	{ "results.ktap", write_ktap, &ktap_draft, true },
+	{ "results.lava", write_lava, &lava_draft, true },
+	{ RESULTS_FILE, put_json, &json_draft, false },
 };
 
+/* What one run leaves. */
 static const char *const own_names[] = { RESULTS_FILE,	 "junit.xml", "results.ktap",
 					 "results.lava", PAGE_FILE,   READINGS_FOLDER };
 
@@ -50,18 +53,34 @@ char *safe_file_name(const char *name, size_t number)
 	return strcmp(safe, name) == 0 ? TAKE(safe) : xasprintf("%s~%zu", safe, number);
 }
 
-static int open_temporary(struct results_folder *folder, struct lm_error *err)
+static char *path_in(const struct results_folder *folder, const char *name)
 {
-	const char *parent = getenv("TMPDIR");
-	AUTOFREE char *path =
-		xasprintf("%s/linesman-XXXXXX", parent && parent[0] ? parent : "/tmp");
+	return xasprintf("%s/%s", folder->path, name);
+}
 
-	if (!mkdtemp(path))
-		return LM_FAIL(err, -EIO, "cannot create %s: %s; set TMPDIR, or give --out DIR",
-			       path, strerror(errno));
-	folder->path = realpath(path, NULL) ?: TAKE(path);
-	folder->temporary = true;
-	return 0;
+static bool has(const struct results_folder *folder, const char *name)
+{
+	return faccessat(folder->lock, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+/* A link, a pipe or a device under one of our names is someone's, and would be moved aside. */
+static int refuse_stranger(const struct results_folder *folder, const char *name,
+			   struct lm_error *err)
+{
+	bool is_folder = strcmp(name, READINGS_FOLDER) == 0 || strcmp(name, PREVIOUS_FOLDER) == 0;
+	AUTOFREE char *mark = xasprintf("%s/" MARK, name);
+	struct stat status;
+
+	if (fstatat(folder->lock, name, &status, AT_SYMLINK_NOFOLLOW))
+		return 0;
+	if (is_folder ? S_ISDIR(status.st_mode) && (has(folder, mark) ||
+						    unlinkat(folder->lock, name, AT_REMOVEDIR) == 0)
+		      : S_ISREG(status.st_mode))
+		return 0;
+	return LM_FAIL(err, -EEXIST,
+		       "%s/%s was not made by linesman, which needs that name; move it, or choose "
+		       "another --out",
+		       folder->path, name);
 }
 
 int results_folder_open(struct results_folder *folder, const char *path, struct lm_error *err)
@@ -70,47 +89,37 @@ int results_folder_open(struct results_folder *folder, const char *path, struct 
 
 	*folder = RESULTS_FOLDER_CLOSED;
 	if (!path)
-		return open_temporary(folder, err);
+		return 0;
 	ret = lock_folder(path, &folder->lock, err);
-	if (!ret)
-		folder->path = realpath(path, NULL) ?: xstrdup(path);
-	return ret;
+	if (ret)
+		return ret;
+	folder->path = realpath(path, NULL) ?: xstrdup(path);
+	ret = check_result_files(path, "check", err);
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(own_names); i++)
+		ret = refuse_stranger(folder, own_names[i], err);
+	return ret ?: refuse_stranger(folder, PREVIOUS_FOLDER, err);
 }
 
 void results_folder_close(struct results_folder *folder)
 {
-	if (folder->temporary)
-		remove_tree(folder->path);
+	for (size_t i = 0; i < DRAFT_COUNT; i++)
+		draft_file_free(folder->drafts[i]);
 	close_cleanup(&folder->lock);
-	json_decref(folder->texts);
 	free(folder->path);
 	*folder = RESULTS_FOLDER_CLOSED;
 }
 
-static char *path_in(const struct results_folder *folder, const char *name)
-{
-	return xasprintf("%s/%s", folder->path, name);
-}
-
-/* Creates the subfolder @name with our mark, unless it is there with it. */
+/* Creates the subfolder @name with our mark, unless it is there. */
 static int claim(const struct results_folder *folder, const char *name, struct lm_error *err)
 {
 	AUTOFREE char *path = path_in(folder, name);
 	AUTOFREE char *mark = xasprintf("%s/" MARK, path);
 	AUTOCLOSE int file = -1;
-	int ret;
+	int ret = make_folders(path, err);
 
-	if (access(mark, F_OK) == 0)
-		return 0;
-	if (rmdir(path) && errno != ENOENT)
-		return LM_FAIL(err, -EEXIST,
-			       "%s was not made by linesman, which needs that name; move it, or "
-			       "choose another --out",
-			       path);
-	ret = make_folders(path, err);
 	if (ret)
 		return ret;
-	file = open(mark, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+	file = open(mark, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
 	return file < 0 ? LM_FAIL_SYSTEM(err, errno, "cannot write %s", mark) : 0;
 }
 
@@ -152,79 +161,123 @@ static int set_aside(const struct results_folder *folder, struct lm_error *err)
 			xasprintf("%s/" PREVIOUS_FOLDER "/%s", folder->path, own_names[i]);
 
 		remove_tree(discard ? from : to);
-		/* By a link, the name is never missing for someone who is watching it. */
-		if (discard || (i == 0 && link(from, to) == 0))
-			continue;
-		if (rename(from, to) && errno != ENOENT)
+		if (!discard && rename(from, to) && errno != ENOENT)
 			return LM_FAIL_SYSTEM(err, errno, "cannot move %s to %s", from, to);
 	}
 	return 0;
 }
 
-int results_folder_begin(struct results_folder *folder, const json_t *results, struct lm_error *err)
+/* A disk that has no room for another folder still has some for another name. */
+static void rename_in_place(const struct results_folder *folder)
 {
-	AUTO(lm_output) *file = NULL;
-	AUTOFREE char *path = path_in(folder, RESULTS_FILE);
-	bool has_earlier = access(path, F_OK) == 0;
-	int ret;
+	for (size_t i = 0; i < ARRAY_SIZE(own_names); i++) {
+		AUTOFREE char *aside = xasprintf("%s.previous", own_names[i]);
 
-	if (folder->temporary)
+		for (int number = 2; has(folder, aside); number++) {
+			free(aside);
+			aside = xasprintf("%s.previous-%d", own_names[i], number);
+		}
+		renameat(folder->lock, own_names[i], folder->lock, aside);
+	}
+}
+
+int results_folder_clear(struct results_folder *folder, struct lm_error *err)
+{
+	bool has_earlier = false;
+	int ret = 0;
+
+	if (!folder->path)
 		return 0;
 	remove_leftovers(folder);
-	ret = check_result_files(folder->path, "check", err) ?: result_file_open(path, &file, err);
-	if (ret)
-		return ret;
-	put_json(lm_output_stream(file), results);
-	ret = lm_output_flush(file, err) ?: claim(folder, READINGS_FOLDER, err);
-	if (!ret && has_earlier) {
+	for (size_t i = 0; i < ARRAY_SIZE(own_names); i++)
+		has_earlier |= has(folder, own_names[i]);
+	if (has_earlier)
 		ret = claim(folder, PREVIOUS_FOLDER, err) ?: set_aside(folder, err);
-	} else if (!ret) {
-		AUTOFREE char *readings = path_in(folder, READINGS_FOLDER);
-
-		remove_tree(readings);
-	}
-	if (!ret)
-		ret = lm_output_commit(file, err);
+	if (ret)
+		rename_in_place(folder);
 	return ret ?: claim(folder, READINGS_FOLDER, err);
 }
 
-static int save_file(struct results_folder *folder, const struct result_file *kind,
-		     const json_t *results, enum saving saving, struct lm_error *err)
+static int save_page(const struct results_folder *folder, const json_t *results,
+		     struct lm_error *err)
+{
+	AUTOFREE char *path = path_in(folder, PAGE_FILE);
+
+	return write_check_page(path, results, err);
+}
+
+int results_folder_begin(struct results_folder *folder, const json_t *results, struct lm_error *err)
+{
+	json_auto_t *bare = json_copy((json_t *)results);
+
+	if (!folder->path)
+		return 0;
+	for (size_t i = 0; i < DRAFT_COUNT; i++) {
+		AUTOFREE char *path = path_in(folder, result_files[i].name);
+
+		folder->drafts[i] = draft_file_new(path, result_files[i].draft, results,
+						   !result_files[i].derived);
+	}
+	/* The page is not kept up to date, so until the end it only says that there is none yet. */
+	json_object_del(bare, "pending");
+	return save_page(folder, bare, err);
+}
+
+int results_folder_update(struct results_folder *folder, const json_t *results, size_t finished,
+			  struct lm_error *err)
+{
+	int ret = 0;
+
+	/* results.json first, since the others can be made from it. */
+	for (size_t i = DRAFT_COUNT; folder->path && !ret && i--;)
+		ret = draft_file_update(folder->drafts[i], results, finished, err);
+	return ret;
+}
+
+static int save_file(const struct results_folder *folder, const struct result_file *kind,
+		     const json_t *results, struct lm_error *err)
 {
 	AUTOFREE char *path = path_in(folder, kind->name);
 	AUTO(lm_output) *file = NULL;
-	struct lm_output_options options = result_file_options(path);
-	json_t *texts = NULL;
-	int ret;
+	int ret = result_file_open(path, &file, err);
 
-	options.unsynced = saving == SAVE_PROGRESS && kind->derived;
-	ret = lm_output_open(path, &options, &file, err);
 	if (ret)
 		return ret;
-	if (saving == SAVE_PROGRESS) {
-		folder->texts = folder->texts ?: json_object();
-		texts = table_find_or_add(folder->texts, kind->name, json_object());
-	}
-	kind->write(lm_output_stream(file), results, texts);
+	kind->write(lm_output_stream(file), results);
 	return lm_output_commit(file, err);
 }
 
-int results_folder_save(struct results_folder *folder, const json_t *results, enum saving saving,
-			struct lm_error *err)
+/*
+ * The run exits 3 for want of room, so no file may say that it passed: neither the first @saved
+ * nor, where a run is salvaged and so has no drafts, those that an earlier one may have left.
+ */
+static void withdraw(const struct results_folder *folder, size_t saved)
 {
-	AUTOFREE char *page = path_in(folder, PAGE_FILE);
-	AUTOFREE char *previous = path_in(folder, PREVIOUS_FOLDER);
-	int ret = 0;
+	unlinkat(folder->lock, PAGE_FILE, 0);
+	for (size_t i = 0; i < DRAFT_COUNT; i++) {
+		if (result_files[i].derived && (i < saved || !folder->drafts[i]))
+			unlinkat(folder->lock, result_files[i].name, 0);
+	}
+}
 
-	if (folder->temporary)
+int results_folder_save(struct results_folder *folder, const json_t *results, struct lm_error *err)
+{
+	AUTOFREE char *previous = NULL;
+	size_t saved = 0;
+	int ret;
+
+	if (!folder->path)
 		return 0;
-	for (size_t i = 0; !ret && i < ARRAY_SIZE(result_files); i++)
-		ret = save_file(folder, &result_files[i], results, saving, err);
-	if (ret || saving != SAVE_ALL)
-		return ret;
-	ret = write_check_page(page, results, err);
+	ret = save_page(folder, results, err);
+	while (!ret && saved < DRAFT_COUNT) {
+		ret = save_file(folder, &result_files[saved], results, err);
+		saved += !ret;
+	}
+	if (ret && results_exit_status(results, false) != EXIT_FAILED)
+		withdraw(folder, saved);
+	previous = path_in(folder, PREVIOUS_FOLDER);
 	if (!ret && json_is_true(json_object_get(results, "complete")) &&
-	    faccessat(folder->lock, PREVIOUS_FOLDER "/" MARK, F_OK, 0) == 0)
+	    has(folder, PREVIOUS_FOLDER "/" MARK))
 		remove_tree(previous);
 	return ret;
 }

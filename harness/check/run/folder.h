@@ -9,32 +9,36 @@
 
 #include <jansson.h>
 
+#define DRAFT_COUNT 4
+
 struct results_folder {
-	char *path; /* absolute */
+	char *path; /* absolute; NULL without --out, and then the functions below do nothing */
 	int lock;
-	json_t *texts; /* by file name, what put_entry() keeps from one save to the next */
-	bool temporary; /* holds only readings, and goes when it is closed */
+	struct draft_file *drafts[DRAFT_COUNT];
 };
 
 #define RESULTS_FOLDER_CLOSED ((struct results_folder){ .lock = -1 })
 
-/* Creates and locks the folder; a temporary one if @path is NULL. -EBUSY if a run has it. */
+/*
+ * Creates and locks the folder, unless @path is NULL. -EBUSY if a run has it, and -EEXIST if a
+ * name that a run needs is taken by something that no run made.
+ */
 int results_folder_open(struct results_folder *folder, const char *path, struct lm_error *err);
 void results_folder_close(struct results_folder *folder);
 
-/* Sets an earlier run's files aside, once it is clear that there is room for @results. */
+/* Sets an earlier run's files aside, also on a full disk: none may pass for this run's. */
+int results_folder_clear(struct results_folder *folder, struct lm_error *err);
+
+/* Starts the files for @results, in which every check is pending. */
 int results_folder_begin(struct results_folder *folder, const json_t *results,
 			 struct lm_error *err);
 
-enum saving {
-	/* All but the page. Only results.json is synced: the others can be made again from it. */
-	SAVE_PROGRESS,
-	SAVE_ALL, /* once @results are complete, the earlier run goes */
-};
+/* Brings all but the page up to date. The checks after the first @finished are running. */
+int results_folder_update(struct results_folder *folder, const json_t *results, size_t finished,
+			  struct lm_error *err);
 
-/* Replaces each file atomically. */
-int results_folder_save(struct results_folder *folder, const json_t *results, enum saving saving,
-			struct lm_error *err);
+/* Replaces each file atomically. Once @results are complete, the earlier run goes. */
+int results_folder_save(struct results_folder *folder, const json_t *results, struct lm_error *err);
 
 /* @name as a file name that is safe anywhere; if that changes it, @number keeps it unique. */
 char *safe_file_name(const char *name, size_t number);

@@ -152,6 +152,21 @@ json_t *check_missing_need(struct lm_capabilities *capabilities, const struct ch
 	return first ?: evidence_missing_need(capabilities, evidence_name(check->evidence) ?: "");
 }
 
+bool check_uses_perf_events(const struct check *check)
+{
+	const char *probe = check->probe->name;
+
+	if (strcmp(probe, "synth") == 0)
+		return strcmp(with_text(check->run.with, "emitted", "nothing"), "nothing") != 0;
+	if (strcmp(probe, "none") != 0)
+		return true;
+	for (char **need = check->needs; check->run.launch.argv && need && *need; need++) {
+		if (strcmp(*need, "perf-events") == 0)
+			return true;
+	}
+	return false;
+}
+
 char *missing_need_reason(const json_t *missing)
 {
 	const char *remedy = string_at(missing, "remedy");

@@ -30,6 +30,9 @@ const char *first_unrecorded_need(struct lm_capabilities *capabilities, char *co
 void check_add_machine_values(struct lm_capabilities *capabilities, const struct check *check,
 			      json_t *metrics);
 
+/* Whether @check runs anything under perf events, by its probe or by a workload that needs them. */
+bool check_uses_perf_events(const struct check *check);
+
 /* {need, met, reason} for a need of --require. What nothing says to be met is not. */
 json_t *requirement_judge(struct lm_capabilities *capabilities, const char *need);
 

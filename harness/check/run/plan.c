@@ -1,16 +1,26 @@
 #include "check/run/plan.h"
 
+#include "base/diagnostics.h"
 #include "base/memory.h"
+#include "check/results/results.h"
 #include "check/run/cpu_groups.h"
 #include "check/run/needs.h"
 #include "input/json_fields.h"
 #include "machine/description.h"
 #include "output/cpu_list.h"
+#include "output/json_tables.h"
 
 #include <string.h>
 
 /* The most CPUs that one variant of --each-cpu gets. */
 #define WIDTH_LIMIT 64
+/* The most that run at once. Each takes two of the usual 1,024 descriptors. */
+#define WAVE_LIMIT 256
+/* A run that samples maps a ring on every CPU of the machine. This is about the most they take. */
+#define RING_BYTES_PER_CPU (1 << 20)
+#define LEAST_RING_BYTES (64 << 20)
+/* The part of all memory that the rings of one wave may have. */
+#define RING_MEMORY_SHARE 0.125
 
 DEFINE_AUTO(lm_capabilities);
 DEFINE_AUTO(lm_cpu_map);
@@ -28,6 +38,7 @@ struct planner {
 	struct core_type *types;
 	size_t type_count;
 	struct plan *plan;
+	size_t waves;
 	struct lm_error *err;
 };
 
@@ -118,6 +129,48 @@ static size_t width_needed(const struct check *check)
 	return 0;
 }
 
+static size_t wave_limit(const struct planner *planner, const struct check *check)
+{
+	double rings =
+		MAX((double)sysconf(_SC_NPROCESSORS_ONLN) * RING_BYTES_PER_CPU, LEAST_RING_BYTES);
+	double memory = (double)sysconf(_SC_PHYS_PAGES) * getpagesize();
+	const struct lm_capability *root;
+
+	if (!check->parallel)
+		return 1;
+	if (!check_uses_perf_events(check) || !check->run.launch.argv ||
+	    strcmp(check->probe->name, "count") == 0)
+		return WAVE_LIMIT;
+	/* What a user may lock is enough for one set of rings. */
+	if (lm_capabilities_get(planner->request->capabilities, "root", &root, NULL) ||
+	    !root->value)
+		return 1;
+	return MAX(MIN(memory * RING_MEMORY_SHARE / rings, WAVE_LIMIT), 1);
+}
+
+static int plan_groups(struct planner *planner, const struct check *check, const char *pmu,
+		       struct cpu_groups *groups)
+{
+	size_t limit = wave_limit(planner, check), wave_end = 0;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < groups->count; i++) {
+		AUTOFREE char *list = NULL;
+		AUTOFREE char *variant = NULL;
+
+		if (i == wave_end) {
+			wave_end = cpu_groups_gather(groups, planner->topology, i, limit);
+			planner->waves++;
+		}
+		list = cpu_list_text(groups->groups[i]);
+		variant = xasprintf("cpu%s%s", lm_cpu_map_count(groups->groups[i]) > 1 ? "s" : "",
+				    list);
+		ret = add_step(planner, check, variant, groups->groups[i], pmu, NULL);
+		planner->plan->steps[planner->plan->count - 1].wave = planner->waves;
+	}
+	return ret;
+}
+
 /* Plans the check on one kind of core: on each group of @width CPUs, or else on all at once. */
 static int plan_core_type(struct planner *planner, const struct check *check,
 			  const struct core_type *type, size_t width)
@@ -132,13 +185,7 @@ static int plan_core_type(struct planner *planner, const struct check *check,
 	if (!ret && !groups.count)
 		return add_step(planner, check, planner->type_count > 1 ? type->pmu : NULL,
 				type->cpus, type->pmu, missing);
-	for (size_t i = 0; !ret && i < groups.count; i++) {
-		AUTOFREE char *list = cpu_list_text(groups.groups[i]);
-		AUTOFREE char *variant = xasprintf("cpu%s%s", width > 1 ? "s" : "", list);
-
-		ret = add_step(planner, check, variant, groups.groups[i], type->pmu, NULL);
-	}
-	return ret;
+	return ret ?: plan_groups(planner, check, type->pmu, &groups);
 }
 
 static int plan_check(struct planner *planner, const struct check *check)
@@ -175,31 +222,70 @@ int plan_live(const struct suite_set *suites, const struct plan_request *request
 	return ret;
 }
 
-static void plan_saved(const struct check *check, const json_t *results,
+static void plan_saved(const struct check *check, const json_t *entries,
 		       struct lm_capabilities *capabilities, struct plan *plan)
 {
 	json_t *saved;
 	size_t index;
 
-	json_array_foreach(json_object_get(results, "checks"), index, saved) {
-		if (string_is(saved, "suite", check->suite->name) &&
-		    string_is(saved, "check", check->name))
-			*APPEND(plan->steps, plan->count) = (struct step){
-				.check = check,
-				.name = xstrdup(string_at(saved, "name")),
-				.missing = check_missing_need(capabilities, check),
-				.saved = saved,
-			};
+	json_array_foreach(entries, index, saved)
+		*APPEND(plan->steps, plan->count) = (struct step){
+			.check = check,
+			.name = xstrdup(string_at(saved, "name")),
+			.missing = check_missing_need(capabilities, check),
+			.saved = saved,
+		};
+}
+
+/* Its verdict would just vanish. */
+static void warn_of_lost_check(const struct suite *suite, const json_t *entries)
+{
+	json_t *entry;
+	size_t index;
+
+	json_array_foreach(entries, index, entry)
+		print_warning("%s/%s (%s) is not replayed: %s has no such check", suite->name,
+			      string_at(entry, "name"), string_at(entry, "status"), suite->path);
+}
+
+static void plan_saved_suite(const struct suite *suite, const json_t *entries,
+			     struct lm_capabilities *capabilities, struct plan *plan)
+{
+	json_auto_t *by_check = json_object();
+	const char *name;
+	json_t *item;
+	size_t index;
+
+	json_array_foreach(entries, index, item)
+		json_array_append(
+			table_find_or_add(by_check, string_at(item, "check"), json_array()), item);
+	for (const struct check *check = suite->checks; check < suite->checks + suite->check_count;
+	     check++) {
+		plan_saved(check, json_object_get(by_check, check->name), capabilities, plan);
+		json_object_del(by_check, check->name);
 	}
+	json_object_foreach(by_check, name, item)
+		warn_of_lost_check(suite, item);
 }
 
 void plan_replay(const struct suite_set *suites, const json_t *results,
 		 struct lm_capabilities *capabilities, struct plan *plan)
 {
-	for (size_t i = 0; i < suites->count; i++) {
-		for (size_t j = 0; j < suites->suites[i]->check_count; j++)
-			plan_saved(&suites->suites[i]->checks[j], results, capabilities, plan);
-	}
+	json_auto_t *by_suite = entries_by_suite(json_object_get(results, "checks"));
+
+	for (size_t i = 0; i < suites->count; i++)
+		plan_saved_suite(suites->suites[i],
+				 json_object_get(by_suite, suites->suites[i]->name), capabilities,
+				 plan);
+}
+
+size_t plan_wave_size(const struct plan *plan, size_t first)
+{
+	size_t wave = plan->steps[first].wave, end = first + 1;
+
+	while (wave && end < plan->count && plan->steps[end].wave == wave)
+		end++;
+	return end - first;
 }
 
 bool step_matches(const struct step *step, const char *pattern)

@@ -1,57 +1,41 @@
 #include "check/run/replay.h"
 
-#include "base/diagnostics.h"
 #include "base/escape.h"
 #include "base/memory.h"
+#include "check/privacy/mask.h"
+#include "check/privacy/suite_copy.h"
 #include "check/results/entry.h"
 #include "check/results/results.h"
 #include "input/json_fields.h"
-#include "output/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
-static bool copy_file(const char *from, const char *to)
+int describe_suites(const struct suite_set *suites, const struct secrets *secrets,
+		    const char *folder, json_t *described, struct lm_error *err)
 {
-	AUTOCLOSE int source = open(from, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	AUTO(lm_output) *file = NULL;
-	char bytes[8192];
-	ssize_t size;
+	int ret = 0;
 
-	if (source < 0 || result_file_open(to, &file, NULL))
-		return false;
-	while ((size = read(source, bytes, sizeof(bytes))) > 0)
-		fwrite(bytes, 1, size, lm_output_stream(file));
-	return size == 0 && lm_output_commit(file, NULL) == 0;
-}
-
-static json_t *keep_copy(const struct suite *suite, const struct results_folder *folder,
-			 size_t number)
-{
-	AUTOFREE char *name = xasprintf(READINGS_FOLDER "/suite=%zu.yaml", number + 1);
-	AUTOFREE char *path = xasprintf("%s/%s", folder->path, name);
-
-	return json_text(copy_file(suite->path, path) ? name : NULL);
-}
-
-json_t *describe_suites(const struct suite_set *suites, const struct results_folder *folder)
-{
-	json_t *described = json_array();
-
-	for (size_t i = 0; i < suites->count; i++) {
+	for (size_t i = 0; !ret && i < suites->count; i++) {
 		const struct suite *suite = suites->suites[i];
 		AUTOFREE char *file = suite->bundled ? NULL : realpath(suite->path, NULL);
-		bool copied = folder && !folder->temporary && !suite->bundled;
+		AUTOFREE char *copy = NULL;
+		json_t *entry;
 
-		json_array_append_new(
-			described,
-			json_pack("{s:o, s:o, s:b, s:o, s:o}", "name", json_text(suite->name),
+		if (folder && !suite->bundled) {
+			AUTOFREE char *path = NULL;
+
+			copy = xasprintf(READINGS_FOLDER "/suite=%zu.yaml", i + 1);
+			path = xasprintf("%s/%s", folder, copy);
+			ret = suite_copy_write(suite, secrets, path, err);
+		}
+		entry = json_pack("{s:o, s:o, s:b, s:o, s:o}", "name", json_text(suite->name),
 				  "description", json_text(suite->description), "bundled",
-				  suite->bundled, "file", json_text(file), "copy",
-				  copied ? keep_copy(suite, folder, i) : json_null()));
+				  suite->bundled, "file", json_text(file), "copy", json_text(copy));
+		mask_member(secrets, entry, "description");
+		json_array_append_new(described, entry);
 	}
-	return described;
+	return ret;
 }
 
 int replay_load(const char *folder, json_t **saved, struct lm_error *err)
@@ -85,33 +69,6 @@ int replay_add_suites(const char *folder, const json_t *saved, struct suite_set 
 			return ret;
 	}
 	return 0;
-}
-
-static bool has_check(const struct suite *suite, const char *name)
-{
-	for (size_t i = 0; i < suite->check_count; i++) {
-		if (strcmp(suite->checks[i].name, name) == 0)
-			return true;
-	}
-	return false;
-}
-
-void replay_warn_of_lost_checks(const json_t *saved, const struct suite_set *suites)
-{
-	json_t *entry;
-	size_t index;
-
-	json_array_foreach(json_object_get(saved, "checks"), index, entry) {
-		for (size_t i = 0; i < suites->count; i++) {
-			const struct suite *suite = suites->suites[i];
-
-			if (string_is(entry, "suite", suite->name) &&
-			    !has_check(suite, string_at(entry, "check")))
-				print_warning("%s/%s (%s) is not replayed: %s has no such check",
-					      suite->name, string_at(entry, "name"),
-					      string_at(entry, "status"), suite->path);
-		}
-	}
 }
 
 json_t *replay_results_new(const char *folder, const json_t *saved)

@@ -2,30 +2,26 @@
 
 #include "base/escape.h"
 #include "base/memory.h"
+#include "check/privacy/mask.h"
 #include "check/results/entry.h"
 #include "check/results/known.h"
 #include "check/results/results.h"
 #include "check/run/needs.h"
 #include "check/run/supervisor.h"
-#include "check/write/writers.h"
+#include "check/run/wave.h"
 #include "clock.h"
 #include "input/json_fields.h"
 #include "input/words.h"
-#include "machine/description.h"
 #include "output/cpu_list.h"
 
 #include <string.h>
 
-#define NAME_WIDTH_LIMIT 50
-/* Thousands of variants make the files so large that to write them takes longer than a check. */
-#define SLOW_SAVE_SECONDS 0.5
-
 struct progress {
 	const struct runner *runner;
 	double start;
-	int name_width;
-	bool slow_to_save;
-	const struct check *saved_during; /* the check that the files show as running */
+	struct console console;
+	size_t reached; /* steps that have their entry */
+	size_t suite_start; /* the first step of the latest one's suite */
 };
 
 static const char *planned_evidence(const struct check *check)
@@ -61,21 +57,19 @@ static char *rerun_command(const struct runner *runner, const struct step *step)
 	return words_quote(words);
 }
 
-static char *readings_folder(const struct plan *plan, const struct step *step)
+static char *readings_folder(const struct progress *progress, const struct step *step)
 {
-	const struct step *first = plan->steps;
-	AUTOFREE char *name = safe_file_name(step->name, step - plan->steps);
-	AUTOFREE char *suite = NULL;
+	AUTOFREE char *name = safe_file_name(step->name, progress->reached);
+	AUTOFREE char *suite = safe_file_name(step->check->suite->name, progress->suite_start);
 
-	while (first->check->suite != step->check->suite)
-		first++;
-	suite = safe_file_name(step->check->suite->name, first - plan->steps);
 	return xasprintf(READINGS_FOLDER "/%s/%s", suite, name);
 }
 
 /* The entry as the files must show it should the machine die during the check. */
-static json_t *running_entry(const struct runner *runner, const struct step *step)
+static json_t *running_entry(const struct progress *progress, const struct step *step)
 {
+	static const char *const prose[] = { "description", "causes", "try" };
+	const struct runner *runner = progress->runner;
 	const struct check *check = step->check;
 	json_t *entry = entry_new(check->suite->name, step->name, planned_evidence(check));
 	AUTOFREE char *rerun = rerun_command(runner, step);
@@ -83,10 +77,11 @@ static json_t *running_entry(const struct runner *runner, const struct step *ste
 	AUTOFREE char *folder = NULL;
 
 	if (!step->saved && !step->missing)
-		folder = readings_folder(runner->plan, step);
+		folder = readings_folder(progress, step);
 	json_object_set_new(entry, "check", json_text(check->name));
 	json_object_set_new(entry, "description", json_text(check->description));
 	json_object_set_new(entry, "probe", json_text(check->probe->name));
+	json_object_set_new(entry, "perf_events", json_boolean(check_uses_perf_events(check)));
 	json_object_set_new(entry, "needs", json_words(check->needs));
 	json_object_set_new(entry, "causes", json_words(check->causes));
 	json_object_set_new(entry, "try", json_words(check->advice));
@@ -94,96 +89,77 @@ static json_t *running_entry(const struct runner *runner, const struct step *ste
 	json_object_set_new(entry, "folder", json_text(folder));
 	json_object_set_new(entry, "rerun", json_text(rerun));
 	json_object_set_new(entry, "running", json_true());
+	for (size_t i = 0; i < ARRAY_SIZE(prose); i++)
+		mask_member(runner->execution.secrets, entry, prose[i]);
 	entry_set_status(entry, STATUS_ERROR,
 			 "the run stopped during this check: linesman was killed, or the machine "
 			 "went down");
 	return entry;
 }
 
-static int save(struct progress *progress, enum saving saving, struct lm_error *err)
+/* Moves the next @count steps from `pending` to `checks`, and returns their entries. */
+static json_t *start_entries(struct progress *progress, size_t count)
 {
 	const struct runner *runner = progress->runner;
-	double start = monotonic_seconds();
-	int ret;
+	const struct step *steps = runner->plan->steps;
+	json_t *entries = json_array();
 
-	set_seconds(runner->results, start - progress->start);
-	json_object_set_new(runner->results, "capabilities",
-			    capabilities_to_json(runner->execution.capabilities));
-	results_conclude(runner->results);
-	ret = results_folder_save(runner->folder, runner->results, saving, err);
-	progress->slow_to_save = monotonic_seconds() - start > SLOW_SAVE_SECONDS;
-	return ret;
-}
+	for (; count--; progress->reached++) {
+		const struct step *step = &steps[progress->reached];
 
-static int save_before(struct progress *progress, const struct step *step, struct lm_error *err)
-{
-	if (step->missing || step->saved || progress->runner->folder->temporary ||
-	    (progress->slow_to_save && progress->saved_during == step->check))
-		return 0;
-	progress->saved_during = step->check;
-	return save(progress, SAVE_PROGRESS, err);
-}
-
-static int run_step(struct progress *progress, size_t index, struct lm_error *err)
-{
-	const struct runner *runner = progress->runner;
-	const struct step *step = &runner->plan->steps[index];
-	const json_t *machine = json_object_get(runner->results, "machine");
-	json_t *entry = running_entry(runner, step);
-	int ret;
-
-	json_array_remove(json_object_get(runner->results, "pending"), 0);
-	json_array_append_new(json_object_get(runner->results, "checks"), entry);
-	ret = save_before(progress, step, err);
-	if (ret)
-		return ret;
-	if (runner->ktap && !step->missing) {
-		/* After a panic, this is the console's only word of which check it was. */
-		fputs("# running ", stdout);
-		put_text(stdout, step->name);
-		fputc('\n', stdout);
+		if (step->check->suite != steps[progress->suite_start].check->suite)
+			progress->suite_start = progress->reached;
+		json_array_append_new(entries, running_entry(progress, step));
+		json_array_remove(json_object_get(runner->results, "pending"), 0);
 	}
-	execute_step(&runner->execution, step, entry);
+	json_array_extend(json_object_get(runner->results, "checks"), entries);
+	return entries;
+}
+
+static void finish_entry(struct progress *progress, json_t *entry)
+{
+	const struct runner *runner = progress->runner;
+	const json_t *machine = json_object_get(runner->results, "machine");
+
 	json_object_del(entry, "running");
 	json_object_set_new(entry, "known", json_text(known_reason(runner->known, machine, entry)));
 	if (json_object_get(entry, "generated"))
 		json_object_set_new(runner->results, "origin", json_string("generated"));
-	if (runner->ktap)
-		write_ktap_result(stdout, entry, index + 1);
-	else
-		write_check_line(stdout, entry, progress->name_width);
-	fflush(stdout);
+	console_finished(&progress->console, entry);
+}
+
+static int run_wave(struct progress *progress, struct lm_error *err)
+{
+	const struct runner *runner = progress->runner;
+	size_t first = progress->reached;
+	const struct step *step = &runner->plan->steps[first];
+	json_auto_t *entries = start_entries(progress, plan_wave_size(runner->plan, first));
+	int ret = 0;
+
+	set_seconds(runner->results, monotonic_seconds() - progress->start);
+	/* A skip or a replay cannot bring the machine down, and so need not wait for the disk. */
+	if (!first || (!step->missing && !step->saved))
+		ret = results_folder_update(runner->folder, runner->results, first, err);
+	if (ret)
+		return ret;
+	if (!step->missing)
+		console_running(&progress->console, json_array_get(entries, 0));
+	execute_wave(&runner->execution, step, entries);
+	for (size_t i = 0; i < json_array_size(entries); i++)
+		finish_entry(progress, json_array_get(entries, i));
 	return 0;
 }
 
-static void announce(struct progress *progress)
+static void list_pending(const struct runner *runner)
 {
-	const struct runner *runner = progress->runner;
-
 	for (size_t i = 0; i < runner->plan->count; i++) {
 		const struct step *step = &runner->plan->steps[i];
-		const char *suite = step->check->suite->name;
-		size_t width = strlen(suite) + 1 + strlen(step->name);
 
-		progress->name_width = MAX(progress->name_width, (int)MIN(width, NAME_WIDTH_LIMIT));
 		json_array_append_new(json_object_get(runner->results, "pending"),
-				      json_pack("{s:o, s:o, s:s}", "suite", json_text(suite),
-						"name", json_text(step->name), "evidence",
+				      json_pack("{s:o, s:o, s:s}", "suite",
+						json_text(step->check->suite->name), "name",
+						json_text(step->name), "evidence",
 						planned_evidence(step->check)));
-	}
-	if (runner->ktap)
-		write_ktap_plan(stdout, runner->results);
-	else
-		write_heading(stdout, runner->results, "");
-}
-
-static void print_ending(const struct runner *runner, size_t reached)
-{
-	if (runner->ktap) {
-		write_ktap_rest(stdout, runner->results, reached);
-	} else {
-		fputc('\n', stdout);
-		write_summary(stdout, runner->results, "");
 	}
 }
 
@@ -199,20 +175,29 @@ static bool is_cut_short(const json_t *results)
 int run_plan(const struct runner *runner, struct lm_error *err)
 {
 	struct progress progress = { .runner = runner, .start = monotonic_seconds() };
-	size_t reached = 0;
-	/* The page is not kept up to date, so until the end it only says that there is none yet. */
-	int ret = save(&progress, SAVE_ALL, err);
+	int ret;
 
+	json_object_set_new(runner->results, "capabilities",
+			    capabilities_to_json(runner->execution.capabilities));
+	list_pending(runner);
+	results_conclude(runner->results);
+	ret = results_folder_begin(runner->folder, runner->results, err);
 	if (ret)
 		return ret;
-	announce(&progress);
-	while (!ret && reached < runner->plan->count && !is_cut_short(runner->results))
-		ret = run_step(&progress, reached++, err);
-	if (ret)
-		return ret;
+	progress.console = console_begin(runner->style, runner->results);
+	while (!ret && progress.reached < runner->plan->count && !is_cut_short(runner->results))
+		ret = run_wave(&progress, err);
 	json_object_set_new(runner->results, "complete",
-			    json_boolean(!interruption() && !runner->partial));
-	ret = save(&progress, SAVE_ALL, err);
-	print_ending(runner, reached);
+			    json_boolean(!ret && !interruption() && !runner->partial));
+	set_seconds(runner->results, monotonic_seconds() - progress.start);
+	results_conclude(runner->results);
+	if (ret)
+		return ret;
+	ret = results_folder_save(runner->folder, runner->results, err);
+	if (ret) {
+		json_object_set_new(runner->results, "complete", json_false());
+		results_conclude(runner->results);
+	}
+	console_end(&progress.console, runner->results);
 	return ret;
 }

@@ -2,6 +2,7 @@
 #ifndef LINESMAN_CHECK_RUN_RUNNER_H
 #define LINESMAN_CHECK_RUN_RUNNER_H
 
+#include "check/run/console.h"
 #include "check/run/execution.h"
 #include "check/run/folder.h"
 
@@ -13,7 +14,7 @@ struct runner {
 	json_t *results;
 	char *const *rerun; /* the words that, with a suite and a filter, repeat one check */
 	bool partial; /* it replays a run that did not reach its end, and so cannot either */
-	bool ktap; /* on stdout, in place of text */
+	enum console_style style;
 };
 
 /* Fails only when the results cannot be written. */

@@ -9,10 +9,12 @@
 
 #include "base/memory.h"
 #include "clock.h"
+#include "recorder/descendants.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
@@ -77,20 +79,6 @@ __attribute__((noreturn)) static void be_worker(const struct job *job)
 	exit(failed ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
-static pid_t parent_of(const char *process)
-{
-	AUTOFREE char *path = xasprintf("/proc/%s/stat", process);
-	AUTOCLOSE int file = open(path, O_RDONLY | O_CLOEXEC);
-	char line[256] = "";
-	const char *name_end;
-
-	if (file < 0 || read(file, line, sizeof(line) - 1) <= 0)
-		return 0;
-	/* "PID (NAME) STATE PARENT", where the name may hold parentheses */
-	name_end = strrchr(line, ')');
-	return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
-}
-
 /* A child's id cannot be reused before we reap it, so this never hits a stranger. */
 static void kill_children(void)
 {
@@ -99,9 +87,10 @@ static void kill_children(void)
 
 	while (processes && (entry = readdir(processes))) {
 		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+		struct descendant process;
 		siginfo_t info;
 
-		if (pid > 0 && parent_of(entry->d_name) == getpid() &&
+		if (pid > 0 && read_process(pid, &process) && process.parent == getpid() &&
 		    waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0)
 			kill(pid, SIGKILL);
 	}
@@ -195,7 +184,7 @@ static int await_readable(int fd, double seconds, const sigset_t *mask)
 	struct pollfd wait = { .fd = fd, .events = POLLIN };
 
 	while (!mask || !caught_signal) {
-		double left = fmax(deadline - monotonic_seconds(), 0);
+		double left = fmin(fmax(deadline - monotonic_seconds(), 0), INT_MAX);
 		struct timespec limit = { (time_t)left, (long)(fmod(left, 1) * 1e9) };
 		int ready = ppoll(&wait, 1, &limit, mask);
 
@@ -247,12 +236,21 @@ static int read_answer(int fd, json_t **answer, struct lm_error *err)
 	return *answer ? 0 : LM_FAIL(err, -ECHILD, "the check's process ended without an answer");
 }
 
-int supervise(json_t *(*work)(const void *user), const void *user, double timeout, json_t **answer,
-	      struct lm_error *err)
+static sigset_t block_signals(void)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, &before);
+	return before;
+}
+
+int supervised_start(struct supervised *child, json_t *(*work)(const void *user), const void *user,
+		     struct lm_error *err)
 {
 	AUTOCLOSE int answer_fd = memfd_create("findings", MFD_CLOEXEC);
 	const struct job job = { work, user, answer_fd };
-	sigset_t all, before;
+	sigset_t before;
 	int ends[2], ret;
 	pid_t supervisor;
 
@@ -261,18 +259,41 @@ int supervise(json_t *(*work)(const void *user), const void *user, double timeou
 	if (answer_fd < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return LM_FAIL_SYSTEM(err, errno, "cannot start the check's process");
 	fflush(NULL);
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, &before);
+	before = block_signals();
 	supervisor = fork();
 	if (supervisor == 0) {
 		close(ends[0]);
 		be_supervisor(&job, ends[1]);
 	}
 	ret = supervisor < 0 ? LM_FAIL_SYSTEM(err, errno, "cannot start the check's process") : 0;
-	close(ends[1]);
-	if (!ret)
-		ret = collect(supervisor, ends[0], timeout, &before, err);
 	sigprocmask(SIG_SETMASK, &before, NULL);
-	close(ends[0]);
+	close(ends[1]);
+	if (ret) {
+		close(ends[0]);
+		return ret;
+	}
+	*child = (struct supervised){ supervisor, ends[0], answer_fd };
+	answer_fd = -1;
+	return 0;
+}
+
+int supervised_finish(struct supervised *child, double timeout, json_t **answer,
+		      struct lm_error *err)
+{
+	AUTOCLOSE int answer_fd = child->answer_fd;
+	AUTOCLOSE int socket = child->socket;
+	sigset_t before = block_signals();
+	int ret = collect(child->supervisor, socket, timeout, &before, err);
+
+	sigprocmask(SIG_SETMASK, &before, NULL);
 	return ret ?: read_answer(answer_fd, answer, err);
+}
+
+int supervise(json_t *(*work)(const void *user), const void *user, double timeout, json_t **answer,
+	      struct lm_error *err)
+{
+	struct supervised child = { 0 };
+
+	return supervised_start(&child, work, user, err)
+		       ?: supervised_finish(&child, timeout, answer, err);
 }

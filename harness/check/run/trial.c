@@ -26,6 +26,19 @@ static int keep_own_output(const struct trial *trial, struct lm_error *err)
 	return 0;
 }
 
+/* The folder is temporary, and the copy that is kept waits for the disk. */
+static int save_readings(const char *path, const json_t *readings, struct lm_error *err)
+{
+	LM_OPTIONS(lm_output_options, options, .unsynced = true);
+	AUTO(lm_output) *file = NULL;
+	int ret = lm_output_open(path, &options, &file, err);
+
+	if (ret)
+		return ret;
+	put_json(lm_output_stream(file), readings);
+	return lm_output_commit(file, err);
+}
+
 /* The readings are saved last, and only on success, so that they mark a run that can be judged. */
 static int measure(const struct trial *trial, struct evaluation *evaluation, struct lm_error *err)
 {
@@ -72,7 +85,7 @@ static int measure(const struct trial *trial, struct evaluation *evaluation, str
 	}
 	json_object_set_new(readings, ACCOUNT_KEY, account_to_json(&recorder.account));
 	return ground_truth_save(truth, truth_path, err)
-		       ?: write_json_file(readings_path, readings, err);
+		       ?: save_readings(readings_path, readings, err);
 }
 
 static int check_declared(const struct trial *trial, json_t *findings, struct lm_error *err)

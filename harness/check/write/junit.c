@@ -5,11 +5,14 @@
 #include "base/memory.h"
 #include "check/results/entry.h"
 #include "check/results/results.h"
-#include "check/write/entry_texts.h"
+#include "check/write/draft.h"
 #include "input/json_fields.h"
 
 #include <math.h>
 #include <string.h>
+
+/* Room for the counts of a draft, however they grow. */
+#define COUNTS_WIDTH 100
 
 enum element {
 	ELEMENT_NONE,
@@ -39,22 +42,28 @@ static void put_attribute(FILE *out, const char *name, const char *value)
 	fputc('"', out);
 }
 
-/* The root may not say how many were skipped. */
-static void put_counts(FILE *out, const json_t *entries, bool with_skipped)
+/* The attributes that count, padded to @width. The root may not say how many were skipped. */
+static char *counts_text(const struct status_tally *tally, bool with_skipped, int width)
 {
-	size_t counts[ELEMENT_COUNT] = { 0 }, index;
-	double seconds = 0;
-	json_t *entry;
+	AUTOFREE char *skipped = xasprintf(
+		" skipped=\"%zu\"",
+		tally->statuses[STATUS_SKIP] + tally->statuses[STATUS_INCONCLUSIVE] + tally->known);
+	AUTOFREE char *text =
+		xasprintf(" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"%s time=\"%.3f\"",
+			  tally->checks, tally_new_failures(tally), tally->statuses[STATUS_ERROR],
+			  with_skipped ? skipped : "", tally->seconds);
 
-	json_array_foreach(entries, index, entry) {
-		counts[element_of(entry)]++;
-		seconds += fmax(number_at(entry, "seconds"), 0);
-	}
-	fprintf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"", json_array_size(entries),
-		counts[ELEMENT_FAILURE], counts[ELEMENT_ERROR]);
-	if (with_skipped)
-		fprintf(out, " skipped=\"%zu\"", counts[ELEMENT_SKIPPED]);
-	fprintf(out, " time=\"%.3f\">\n", seconds);
+	return xasprintf("%-*s", width, text);
+}
+
+/* Ends a start tag. Returns where in @out its counts are. */
+static off_t put_counts(FILE *out, struct status_tally tally, bool with_skipped, int width)
+{
+	AUTOFREE char *text = counts_text(&tally, with_skipped, width);
+	off_t offset = ftello(out);
+
+	fprintf(out, "%s>\n", text);
+	return offset;
 }
 
 static char *message_of(const json_t *entry)
@@ -68,7 +77,7 @@ static char *message_of(const json_t *entry)
 	return xstrdup(reason);
 }
 
-static void put_case(FILE *out, const json_t *entry, size_t number)
+static void put_case(FILE *out, const json_t *entry)
 {
 	static const char *const tags[ELEMENT_COUNT] = { "system-out", "failure", "error",
 							 "skipped" };
@@ -79,7 +88,6 @@ static void put_case(FILE *out, const json_t *entry, size_t number)
 	size_t length;
 	FILE *text = xmemstream(&body, &length);
 
-	(void)number;
 	/* GitLab shows the body alone. */
 	put_text(text, headline);
 	fprintf(text, " (%s evidence)\n", string_at(entry, "evidence"));
@@ -106,38 +114,89 @@ static void put_property(FILE *out, const char *name, const char *value)
 	fputs("/>\n", out);
 }
 
-static void put_suite(FILE *out, const json_t *results, const char *name, const json_t *entries,
-		      json_t *texts)
+static off_t open_root(FILE *out, struct status_tally tally, int width)
+{
+	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"linesman\"", out);
+	return put_counts(out, tally, false, width);
+}
+
+static off_t open_suite(FILE *out, const json_t *results, const char *name,
+			struct status_tally tally, int width)
 {
 	static const char *const facts[] = { "kernel", "cpu", "microcode" };
 	const json_t *machine = json_object_get(results, "machine");
+	off_t offset;
 
 	fputs("  <testsuite", out);
 	put_attribute(out, "name", name);
 	put_attribute(out, "timestamp", string_at(results, "started"));
 	put_attribute(out, "hostname", string_at(machine, "hostname"));
-	put_counts(out, entries, true);
+	offset = put_counts(out, tally, true, width);
 	fputs("    <properties>\n", out);
 	put_property(out, "origin", string_at(results, "origin"));
 	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
 		put_property(out, facts[i], string_at(machine, facts[i]));
 	fputs("    </properties>\n", out);
-	for (size_t i = 0; i < json_array_size(entries); i++)
-		put_entry(out, texts, put_case, json_array_get(entries, i), i + 1);
-	fputs("  </testsuite>\n", out);
+	return offset;
 }
 
-void write_junit(FILE *out, const json_t *results, json_t *texts)
+void write_junit(FILE *out, const json_t *results)
 {
-	/* A server that reads only this file must not see green when a requirement was not met. */
 	json_auto_t *entries = results_entries_and_problems(results);
 	json_auto_t *by_suite = entries_by_suite(entries);
 	const char *suite;
-	json_t *item;
+	json_t *cases;
 
-	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"linesman\"", out);
-	put_counts(out, entries, false);
-	json_object_foreach(by_suite, suite, item)
-		put_suite(out, results, suite, item, texts);
+	open_root(out, tally_of(entries), 0);
+	json_object_foreach(by_suite, suite, cases) {
+		open_suite(out, results, suite, tally_of(cases), 0);
+		for (size_t i = 0; i < json_array_size(cases); i++)
+			put_case(out, json_array_get(cases, i));
+		fputs("  </testsuite>\n", out);
+	}
 	fputs("</testsuites>\n", out);
 }
+
+static void draft_head(struct draft *draft, const json_t *results)
+{
+	(void)results;
+	draft->state.head_at = open_root(draft->out, draft->state.all, COUNTS_WIDTH);
+}
+
+static void close_draft_suite(struct draft *draft)
+{
+	const struct draft_state *state = &draft->state;
+
+	*APPEND(draft->patches, draft->patch_count) =
+		(struct draft_patch){ state->suite_at,
+				      counts_text(&state->of_suite, true, COUNTS_WIDTH) };
+	fputs("  </testsuite>\n", draft->out);
+}
+
+static void draft_entry(struct draft *draft, const json_t *results, const json_t *entry)
+{
+	struct draft_state *state = &draft->state;
+
+	if (!state->suite || !string_is(entry, "suite", state->suite)) {
+		if (state->suite)
+			close_draft_suite(draft);
+		state->suite = string_at(entry, "suite");
+		state->of_suite = (struct status_tally){ 0 };
+		state->suite_at = draft->start + open_suite(draft->out, results, state->suite,
+							    state->of_suite, COUNTS_WIDTH);
+	}
+	tally_add(&state->of_suite, entry);
+	put_case(draft->out, entry);
+}
+
+static void draft_tail(struct draft *draft, const json_t *results)
+{
+	(void)results;
+	close_draft_suite(draft);
+	*APPEND(draft->patches, draft->patch_count) =
+		(struct draft_patch){ draft->state.head_at,
+				      counts_text(&draft->state.all, false, COUNTS_WIDTH) };
+	fputs("</testsuites>\n", draft->out);
+}
+
+const struct draft_format junit_draft = { draft_head, draft_entry, draft_tail };

@@ -6,7 +6,7 @@
 #include "check/results/entry.h"
 #include "check/results/requirement.h"
 #include "check/results/results.h"
-#include "check/write/entry_texts.h"
+#include "check/write/draft.h"
 #include "input/json_fields.h"
 
 void write_ktap_plan(FILE *out, const json_t *results)
@@ -74,26 +74,40 @@ void write_ktap_result(FILE *out, const json_t *entry, size_t number)
 }
 
 /* The plan comes before anything is known, so a requirement has its line even when satisfied. */
-static void put_rest(FILE *out, const json_t *results, size_t written, json_t *texts)
+void write_ktap_rest(FILE *out, const json_t *results, size_t written)
 {
 	json_auto_t *entries = results_all_entries(results);
+	const char *problem = results_unshown_problem(results);
 	json_t *requirement;
 	size_t index;
 
 	json_array_foreach(json_object_get(results, "requirements"), index, requirement)
 		json_array_append_new(entries, requirement_as_entry(requirement));
 	for (size_t i = written; i < json_array_size(entries); i++)
-		put_entry(out, texts, write_ktap_result, json_array_get(entries, i), i + 1);
+		write_ktap_result(out, json_array_get(entries, i), i + 1);
 	write_summary(out, results, "# ");
+	if (problem) {
+		fputs("Bail out! ", out);
+		put_text(out, problem);
+		fputc('\n', out);
+	}
 }
 
-void write_ktap_rest(FILE *out, const json_t *results, size_t written)
-{
-	put_rest(out, results, written, NULL);
-}
-
-void write_ktap(FILE *out, const json_t *results, json_t *texts)
+void write_ktap(FILE *out, const json_t *results)
 {
 	write_ktap_plan(out, results);
-	put_rest(out, results, 0, texts);
+	write_ktap_rest(out, results, 0);
 }
+
+static void draft_head(struct draft *draft, const json_t *results)
+{
+	write_ktap_plan(draft->out, results);
+}
+
+static void draft_entry(struct draft *draft, const json_t *results, const json_t *entry)
+{
+	(void)results;
+	write_ktap_result(draft->out, entry, draft->state.all.checks);
+}
+
+const struct draft_format ktap_draft = { .head = draft_head, .entry = draft_entry };

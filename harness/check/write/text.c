@@ -95,10 +95,9 @@ void write_details(FILE *out, const json_t *entry, const char *prefix)
 	put_field(out, prefix, "rerun", string_at(entry, "rerun"));
 }
 
-static bool wants_colour(FILE *out)
+bool is_capable_terminal(FILE *out)
 {
-	return isatty(fileno(out)) && !getenv("NO_COLOR") &&
-	       strcmp(getenv("TERM") ?: "dumb", "dumb") != 0;
+	return isatty(fileno(out)) && strcmp(getenv("TERM") ?: "dumb", "dumb") != 0;
 }
 
 /* The summary gives each remedy once, so the line of a skip leaves it out. */
@@ -115,7 +114,8 @@ void write_check_line(FILE *out, const json_t *entry, int width)
 {
 	static const char *const colours[STATUS_COUNT] = { "32", "1;31", "2", "33", "1;35" };
 	enum status status = entry_status(entry);
-	bool known = entry_is_known(entry), colour = wants_colour(out);
+	bool known = entry_is_known(entry),
+	     colour = is_capable_terminal(out) && !getenv("NO_COLOR");
 	AUTOFREE char *name =
 		xasprintf("%s/%s", string_at(entry, "suite"), string_at(entry, "name"));
 	AUTOFREE char *label = xasprintf("%s%s", status_name(status),

@@ -7,6 +7,9 @@
 #include <jansson.h>
 #include <stdio.h>
 
+/* Whether @out can show colours and redraw a line. */
+bool is_capable_terminal(FILE *out);
+
 /* Text. Every line starts with @prefix. */
 void write_heading(FILE *out, const json_t *results, const char *prefix);
 void write_summary(FILE *out, const json_t *results, const char *prefix);
@@ -23,11 +26,10 @@ void write_ktap_result(FILE *out, const json_t *entry, size_t number);
 /* The results after the first @written, and the summary. */
 void write_ktap_rest(FILE *out, const json_t *results, size_t written);
 
-/* Whole files. @texts is as for put_entry(), and may be NULL. */
-void write_json(FILE *out, const json_t *results, json_t *texts);
-void write_junit(FILE *out, const json_t *results, json_t *texts);
-void write_ktap(FILE *out, const json_t *results, json_t *texts);
-void write_lava(FILE *out, const json_t *results, json_t *texts);
+/* Whole files. */
+void write_junit(FILE *out, const json_t *results);
+void write_ktap(FILE *out, const json_t *results);
+void write_lava(FILE *out, const json_t *results);
 
 int write_check_page(const char *path, const json_t *results, struct lm_error *err);
 

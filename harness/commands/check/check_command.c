@@ -15,6 +15,7 @@
 #include "commands/check/job.h"
 #include "input/words.h"
 #include "machine/description.h"
+#include "output/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -46,7 +47,6 @@ static void start_results(struct job *job)
 	for (size_t i = 0; i < needs->count; i++)
 		json_array_append_new(json_object_get(job->results, "requirements"),
 				      requirement_judge(job->capabilities, needs->words[i]));
-	results_conclude(job->results);
 }
 
 static char **rerun_words(const struct settings *settings)
@@ -64,6 +64,13 @@ static char **rerun_words(const struct settings *settings)
 	return words;
 }
 
+static enum console_style console_style(const struct settings *settings)
+{
+	if (settings->ktap)
+		return CONSOLE_KTAP;
+	return !settings->verbose && is_capable_terminal(stdout) ? CONSOLE_PROGRESS : CONSOLE_LOG;
+}
+
 static int run(struct job *job)
 {
 	const struct settings *settings = job->settings;
@@ -72,6 +79,8 @@ static int run(struct job *job)
 		.execution = { .context = job->context,
 			       .capabilities = job->capabilities,
 			       .root = job->saved_folder ?: job->folder.path,
+			       .workspace = job->workspace,
+			       .secrets = job->secrets,
 			       .kernel_log = job->kernel_log,
 			       .repeats = settings->repeat,
 			       .emulated = json_is_true(json_object_get(
@@ -82,13 +91,12 @@ static int run(struct job *job)
 		.results = job->results,
 		.rerun = rerun,
 		.partial = job->saved && !json_is_true(json_object_get(job->saved, "complete")),
-		.ktap = settings->ktap,
+		.style = console_style(settings),
 	};
-	int ret;
+	int ret = describe_suites(&job->suites, job->secrets, job->saved ? NULL : job->folder.path,
+				  json_object_get(job->results, "suites"), &job->err);
 
-	json_object_set_new(job->results, "suites",
-			    describe_suites(&job->suites, job->saved ? NULL : &job->folder));
-	ret = run_plan(&runner, &job->err);
+	ret = ret ?: run_plan(&runner, &job->err);
 	if (!ret && settings->out && !settings->ktap) {
 		fputs("Results are in ", stdout);
 		put_text(stdout, settings->out);
@@ -112,6 +120,14 @@ static int give_up(const struct job *job, int status)
 	return FAIL(job->settings->bisect ? EXIT_BISECT_SKIP : status, "%s", job->err.message);
 }
 
+/* The same for trouble with the results' folder, which may be the machine's or the user's. */
+static int give_up_on_folder(const struct job *job)
+{
+	int status = fail_output(&job->err);
+
+	return job->settings->bisect ? EXIT_BISECT_SKIP : status;
+}
+
 static int salvage(struct job *job)
 {
 	const struct settings *settings = job->settings;
@@ -121,14 +137,16 @@ static int salvage(struct job *job)
 			     "use these as: --out DIR --salvage REASON [--console-log FILE]");
 		return give_up(job, EXIT_BAD_INPUT);
 	}
-	if (results_folder_open(&job->folder, settings->out, &job->err) ||
-	    salvage_results(settings->out, settings->salvage, settings->console_log, &job->results,
-			    &job->err))
+	job->secrets = settings->unmasked ? NULL : secrets_of(&job->suites);
+	if (results_folder_open(&job->folder, settings->out, &job->err))
+		return give_up_on_folder(job);
+	if (salvage_results(settings->out, settings->salvage, settings->console_log, job->secrets,
+			    &job->results, &job->err))
 		return give_up(job, EXIT_BAD_INPUT);
-	if (results_folder_save(&job->folder, job->results, SAVE_ALL, &job->err))
+	if (results_folder_save(&job->folder, job->results, &job->err))
 		return give_up(job, EXIT_NOT_MEASURED);
 	if (settings->ktap)
-		write_ktap(stdout, job->results, NULL);
+		write_ktap(stdout, job->results);
 	else
 		write_summary(stdout, job->results, "");
 	return results_exit_status(job->results, settings->bisect);
@@ -143,10 +161,11 @@ static int carry_out(struct job *job)
 		return give_up(job, EXIT_NOT_MEASURED);
 	catch_interruptions();
 	if (results_folder_open(&job->folder, settings->out, &job->err))
-		return give_up(job, settings->out ? EXIT_BAD_INPUT : EXIT_NOT_MEASURED);
+		return give_up_on_folder(job);
+	if (results_folder_clear(&job->folder, &job->err) || job_open_workspace(job))
+		return give_up(job, EXIT_NOT_MEASURED);
+	job->secrets = settings->unmasked ? NULL : secrets_of(&job->suites);
 	start_results(job);
-	if (results_folder_begin(&job->folder, job->results, &job->err))
-		return give_up(job, job->err.code == -EEXIST ? EXIT_BAD_INPUT : EXIT_NOT_MEASURED);
 	if (run(job) == 0)
 		return results_exit_status(job->results, settings->bisect);
 	/* A failure stands even where it could not be written down. */
@@ -169,6 +188,10 @@ static int run_check(struct lm_context *context, const void *given,
 	if (settings->salvage || settings->console_log)
 		return salvage(&job);
 	status = job_prepare(&job, operands);
+	/* An earlier run's files must not pass for those of one that could not start. */
+	if (status == EXIT_NOT_MEASURED && !settings->list &&
+	    results_folder_open(&job.folder, settings->out, NULL) == 0)
+		results_folder_clear(&job.folder, NULL);
 	if (status)
 		return give_up(&job, status);
 	if (!settings->list)
@@ -190,7 +213,7 @@ static const struct command_option options[] = {
 	OPTION('f', "filter", "GLOB", LIST, filters, "run only checks that match; may be repeated"),
 	OPTION('x', "exclude", "GLOB", LIST, excludes, "leave out checks that match; likewise"),
 	OPTION(0, "require", "NEED", LIST, requirements,
-	       "exit 3 if NEED is missing or its checks reach no verdict"),
+	       "exit 3 if NEED is missing or no check of it reaches a verdict"),
 	OPTION('l', "list", NULL, FLAG, list, "name the checks and run nothing"),
 	OPTION(0, "reference", NULL, FLAG, reference,
 	       "list the needs, probes and metrics for suites"),
@@ -200,6 +223,10 @@ static const struct command_option options[] = {
 	OPTION('C', "cpus", "LIST", STRING, cpus, "use only these CPUs, such as 0-3,8"),
 	OPTION(0, "each-cpu", NULL, FLAG, each_cpu,
 	       "repeat the checks on every CPU and name the odd one out"),
+	OPTION('v', "verbose", NULL, FLAG, verbose,
+	       "print a line for each check on a terminal too"),
+	OPTION(0, "unmasked", NULL, FLAG, unmasked,
+	       "keep the values of `env` and kernel addresses in the results"),
 	OPTION(0, "ktap", NULL, FLAG, ktap, "print KTAP in place of text"),
 	OPTION(0, "bisect", NULL, FLAG, bisect, "exit 125 for anything but a pass or a failure"),
 	OPTION(0, "replay", "DIR", STRING, replay, "judge the readings that a run left in DIR"),
@@ -221,7 +248,8 @@ static const struct command check_command = {
 		"\n"
 		"The exit status is 0 when all is well, 1 when a check failed, 2 for bad input, "
 		"and\n"
-		"3 when a check broke, a required need is missing, or nothing reached a verdict.",
+		"3 when a check broke, a required need was not verified, or nothing was: no check\n"
+		"reached a verdict, or none of those that use perf events.",
 	.examples = "linesman check --out results/latest\n"
 		    "linesman check sharing --require hitm\n"
 		    "linesman check counters --each-cpu --filter '*instructions*'\n"

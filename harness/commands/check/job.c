@@ -7,6 +7,7 @@
 #include "check/run/replay.h"
 #include "machine/kernel_log.h"
 #include "output/cpu_list.h"
+#include "output/removal.h"
 
 #include <errno.h>
 #include <string.h>
@@ -16,6 +17,10 @@ DEFINE_AUTO(lm_cpu_map);
 void job_release(struct job *job)
 {
 	json_decref(job->results);
+	secrets_free(job->secrets);
+	if (job->workspace)
+		remove_tree(job->workspace);
+	free(job->workspace);
 	results_folder_close(&job->folder);
 	close_cleanup(&job->kernel_log);
 	plan_release(&job->plan);
@@ -109,7 +114,6 @@ static int make_plan(struct job *job)
 					     &job->capabilities, &job->err);
 		if (ret)
 			return ret;
-		replay_warn_of_lost_checks(job->saved, &job->suites);
 		plan_replay(&job->suites, job->saved, job->capabilities, &job->plan);
 		return 0;
 	}
@@ -155,4 +159,20 @@ int job_prepare(struct job *job, const struct word_list *operands)
 	if (make_plan(job))
 		return EXIT_NOT_MEASURED;
 	return select_steps(job) ? EXIT_BAD_INPUT : EXIT_FINE;
+}
+
+int job_open_workspace(struct job *job)
+{
+	const char *parent = getenv("TMPDIR");
+	AUTOFREE char *path =
+		xasprintf("%s/linesman-XXXXXX", parent && parent[0] ? parent : "/tmp");
+
+	if (job->saved)
+		return 0;
+	if (!mkdtemp(path))
+		return LM_FAIL(&job->err, -EIO,
+			       "cannot create %s: %s; set TMPDIR to another folder", path,
+			       strerror(errno));
+	job->workspace = realpath(path, NULL) ?: TAKE(path);
+	return 0;
 }

@@ -2,6 +2,7 @@
 #ifndef LINESMAN_COMMANDS_CHECK_JOB_H
 #define LINESMAN_COMMANDS_CHECK_JOB_H
 
+#include "check/privacy/secrets.h"
 #include "check/run/folder.h"
 #include "check/run/plan.h"
 
@@ -17,6 +18,8 @@ struct settings {
 	const char *cpus;
 	bool each_cpu;
 	bool ktap;
+	bool verbose;
+	bool unmasked;
 	bool bisect;
 	const char *replay;
 	const char *salvage;
@@ -40,6 +43,8 @@ struct job {
 
 	/* Once it runs. */
 	struct results_folder folder;
+	char *workspace; /* a private folder that goes with the job, or NULL */
+	struct secrets *secrets; /* NULL with --unmasked */
 	json_t *results;
 };
 
@@ -53,6 +58,9 @@ struct job {
  * Changes no file. Returns an exit status, and unless that is 0, the reason in @job->err.
  */
 int job_prepare(struct job *job, const struct word_list *operands);
+
+/* Makes the workspace, unless this is a replay. */
+int job_open_workspace(struct job *job);
 
 void job_release(struct job *job);
 

@@ -14,19 +14,34 @@ char *suite_of(const char *checks)
 
 struct run check_with_interlude(const char *meanwhile)
 {
-	/* The first save stops at each of these pipes until it has a reader. */
-	char *script = text_of("mkdir out; mkfifo out/results.ktap out/results.lava;"
-			       "\"$0\" check s.yaml --out out &"
-			       "cat out/results.ktap; rm out/results.ktap; %s;"
-			       "exec 4<>out/results.lava; wait $!",
+	/* The heading waits for room in a full pipe. The page is written just before it. */
+	char *script = text_of("mkfifo pipe; exec 4<>pipe;"
+			       "dd if=/dev/zero of=pipe bs=4096 oflag=nonblock 2>/dev/null;"
+			       "\"$0\" check s.yaml --out out >pipe &"
+			       "until [ -e out/report.html ]; do sleep 0.01; done; %s;"
+			       "dd of=/dev/null bs=65536 count=1 <&4 2>/dev/null; wait $!",
 			       meanwhile);
 
 	return RUN("sh", "-c", script, build_path("linesman"));
 }
 
+struct run check_with_file_limit(size_t bytes)
+{
+	/* The limit would also cut short the coverage counters, which all tests share. */
+	setenv("GCOV_PREFIX", scratch_path("coverage"), 1);
+	return RUN("sh", "-c",
+		   text_of("prlimit --fsize=%zu \"$0\" check s.yaml --out out >/dev/null", bytes),
+		   build_path("linesman"));
+}
+
 char *scratch_text(const char *name)
 {
 	return read_file(scratch_path("%s", name), NULL);
+}
+
+bool exists(const char *name)
+{
+	return access(scratch_path("%s", name), F_OK) == 0;
 }
 
 static json_t *results_in(const char *folder)

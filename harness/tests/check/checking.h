@@ -29,7 +29,11 @@ char *suite_of(const char *checks);
  */
 struct run check_with_interlude(const char *meanwhile);
 
+/* Checks s.yaml into "out" where no file may have more than @bytes. */
+struct run check_with_file_limit(size_t bytes);
+
 /* A file in the test's folder. */
+bool exists(const char *name);
 char *scratch_text(const char *name);
 
 /* The value at a path in FOLDER/results.json: a string as it is, and anything else as JSON. */

@@ -17,11 +17,6 @@ static char *every_kind(void)
 		       script_check("busy", "echo unmet noise >&3", "retries: 0, expect: 1 == 1"));
 }
 
-static bool exists(const char *name)
-{
-	return access(scratch_path("%s", name), F_OK) == 0;
-}
-
 Test(check_output, names_stay_text_in_every_format)
 {
 	struct run run = CHECK(every_kind());
@@ -88,20 +83,21 @@ Test(check_output, an_earlier_run_s_files_go_and_nobody_else_s)
 	cr_assert(exists("theirs/readings/precious"));
 }
 
-Test(check_output, a_run_that_cannot_start_or_write_leaves_the_earlier_one_as_it_was)
+Test(check_output, bad_input_changes_nothing_and_a_run_that_cannot_write_sets_the_earlier_one_aside)
 {
 	char *before;
 
 	CHECK("- {name: a, expect: 1 == 1}");
 	before = scratch_text("out/results.json");
-	/* The limit would also cut short the coverage counters, which all tests share. */
-	setenv("GCOV_PREFIX", scratch_path("coverage"), 1);
-	assert_exit(RUN("prlimit", "--fsize=300", build_path("linesman"), "check", "s.yaml",
-			"--out", "out"),
-		    3);
 	assert_exit(CHECK("- {name: a}"), 2);
 	assert_text(scratch_text("out/results.json"), before);
-	cr_assert(exists("out/readings/s/a/readings.json"));
+	suite_of("- {name: a, expect: 1 == 1}");
+	for (int attempt = 0; attempt < 2; attempt++)
+		assert_exit(check_with_file_limit(300), 3);
+	cr_assert(!exists("out/junit.xml") && !exists("out/report.html") &&
+		  !exists("out/results.json"));
+	assert_text(scratch_text("out/previous-run/results.json"), before);
+	assert_exit(LINESMAN("check", "--replay", "out/previous-run"), 0);
 }
 
 Test(check_output, a_closed_pipe_does_not_stop_the_run)

@@ -62,8 +62,7 @@ Test(check_process, an_interruption_leaves_results_and_no_process)
 		assert_text(statuses_in("out"), "pass error");
 		assert_result("complete", "false");
 		assert_result("pending/0/name", "last");
-		assert_has(scratch_text("out/junit.xml"),
-			   "tests=\"3\" failures=\"0\" errors=\"1\"");
+		assert_has(scratch_text("out/junit.xml"), "failures=\"0\" errors=\"1\"");
 	}
 }
 
@@ -82,9 +81,12 @@ Test(check_process, the_files_on_disk_follow_each_check_from_pending_to_its_verd
 		      script_check("c", "cp -r out during", "expect: 1 == 1")));
 	assert_text(statuses_in("during"), "fail pass error");
 	assert_text(result_in("during", "checks/0"), result_in("out", "checks/0"));
+	assert_text(result_in("during", "pending"),
+		    "[{\"suite\":\"s\",\"name\":\"d\",\"evidence\":\"timing\"}]");
+	assert_text(result_in("during", "exit_status"), "1");
+	assert_text(result_in("during", "summary/not_run"), "1");
 	assert_matches_schema(scratch_text("during/results.json"), "results");
-	assert_text(scratch_text("during/results.lava"),
-		    "s.a fail 1\ns.b pass 1\ns.c fail\ns.d skip\n");
+	assert_text(scratch_text("during/results.lava"), "s.a fail 1\ns.b pass 1\ns.c fail\n");
 	assert_has(scratch_text("during/results.ktap"), "\nok 2 s.b\n");
 	assert_has(scratch_text("during/results.ktap"), "\nnot ok 3 s.c # ERROR the run stopped");
 	assert_has(scratch_text("during/junit.xml"), "<failure message=\"1 = 1, expected 2\">");

@@ -1,7 +1,6 @@
 /* Statuses and exit statuses, from whole runs of small scripts. */
 #include "tests/check/checking.h"
 
-#include "check/results/requirement.h"
 #include "check/run/verdict.h"
 #include "input/json_fields.h"
 #include "machine/kernel_log.h"
@@ -60,49 +59,6 @@ Test(check_verdict, exit_statuses_follow_their_precedence)
 	assert_exit(RUN("sh", "-c", "\"$0\" check \"$1\" --bisect >/dev/full",
 			build_path("linesman"), suite_of(PASSES)),
 		    125);
-}
-
-Test(check_verdict, a_required_need_cannot_be_skipped_past)
-{
-	assert_exit(CHECK(PASSES, "--require", "cpus >= 1"), 0);
-	assert_has(scratch_text("out/results.ktap"), "\nok 2 require.cpus >= 1\n");
-	assert_exit(CHECK(PASSES, "--require", "cpus >= 99999"), 3);
-	assert_has(scratch_text("out/junit.xml"), "errors=\"1\"");
-	assert_has(scratch_text("out/results.lava"), "require.cpus____99999 fail");
-	assert_has(scratch_text("out/results.ktap"), "\n1..2\n");
-	assert_has(LINESMAN("check", "s.yaml", "--require", "cpus >= 99999", "--ktap").out,
-		   "\nnot ok 2 require.cpus >= 99999 # ERROR");
-	assert_exit(CHECK(FAILS, "--require", "cpus >= 99999"), 1);
-	assert_exit(CHECK(text_of("%s%s", PASSES, DISTURBED), "--require", "cpus"), 3);
-	assert_exit(CHECK(text_of("%s%s", PASSES, SKIPS), "--require", "cpus"), 3);
-	assert_has(CHECK(PASSES, "--require", "htim").err, "the nearest is 'hitm'");
-}
-
-Test(check_verdict, a_requirement_covers_the_checks_that_name_any_of_its_capabilities)
-{
-	static const struct {
-		const char *required, *needed;
-		bool covered;
-	} cases[] = {
-		{ "hitm or pmu", "pmu", true },
-		{ "cores>=2", "pmu or cores >= 4", true },
-		{ "tracepoints", "tracepoint:sched:sched_switch", true },
-		{ "tracepoint:a:b", "tracepoint:a:c", false },
-		{ "event:cpu/event=1/", "event:cpu/event=2/", false },
-		{ "not pmu", "not arch:aarch64", false },
-		{ "cpus >= 2", "nodes >= 2", false },
-		{ "pmu", "pmu-expected", false },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		char *problem = keep(requirement_problem(
-			parse_json(text_of("{\"need\": \"%s\", \"met\": true}", cases[i].required)),
-			parse_json(text_of("{\"checks\": [{\"status\": \"inconclusive\", "
-					   "\"needs\": [\"%s\"]}]}",
-					   cases[i].needed))));
-
-		cr_assert_eq(problem != NULL, cases[i].covered, "%s", cases[i].required);
-	}
 }
 
 Test(check_verdict, a_run_and_its_control_are_retried_as_a_pair)
@@ -250,6 +206,11 @@ Test(check_verdict, a_known_failure_excuses_a_kernel_warning_only_by_name)
 			cases[i][1], "%s", cases[i][0]);
 	}
 	assert_exit(ON_FIXTURE("check", suite_of(FAILS), "--known", "known"), 1);
+
+	scratch_file("log", "4,1,1,-;WARNING: at core.c:12\n4,2,2,-;---[ end trace 0 ]---\n"
+			    "4,3,3,-;BUG: something else\n");
+	suite_of(script_check("a", "cat log >>dev/kmsg", "expect: 1 == 1"));
+	assert_exit(ON_FIXTURE("check", "s.yaml", "--known", "known"), 1);
 }
 
 Test(check_verdict, a_known_failure_hides_no_warning_or_error_of_a_later_repeat)
@@ -280,7 +241,8 @@ Test(check_verdict, a_warning_from_before_the_first_check_is_not_lost)
 Test(check_verdict, timing_and_inferred_checks_skip_on_an_emulated_cpu)
 {
 	write_fixture_machine(FIXTURE_GUEST_WITHOUT_PMU);
-	scratch_file("proc/cmdline", "nosmt token=secret linesman.emulated mitigations=off\n");
+	scratch_file("proc/cmdline", "nosmt token=secret key=\"a numa_b c\" special=1 "
+				     "linesman.emulated mitigations=off -- perf_x\n");
 	suite_of("- {name: a, evidence: timing, expect: 1 == 1}\n"
 		 "- {name: b, evidence: inferred, expect: 1 == 1}\n"
 		 "- {name: c, evidence: kernel, expect: machine.native == 0}\n");

@@ -149,7 +149,8 @@ Test(hardship, a_full_disk_is_an_error_and_leaves_the_earlier_results_whole)
 			     "cp -r disk before; cat /dev/zero >disk/filler 2>/dev/null\n"
 			     "linesman " QUICK_CHECK " --out disk/results >/dev/null && exit 1\n"
 			     "linesman c2c record -o disk/perf.data -- true && exit 1\n"
-			     "rm disk/filler; diff -r before disk\n");
+			     "cmp before/perf.data disk/perf.data && ! ls disk/results/*.* &&\n"
+			     "diff -r -x .linesman before/results disk/results/previous-run\n");
 	run = script("unshare -rm true || exit 77; unshare -rm bash fill");
 	if (run.status == 77)
 		cr_skip_test("needs a mount namespace");

@@ -1,0 +1,23 @@
+/* The values under `env` in the suites of a run, which its results must not hold. */
+#ifndef LINESMAN_CHECK_PRIVACY_SECRETS_H
+#define LINESMAN_CHECK_PRIVACY_SECRETS_H
+
+#include "check/suite/suite_set.h"
+
+#include <stdio.h>
+
+struct secrets;
+
+struct secrets *secrets_of(const struct suite_set *suites);
+void secrets_free(struct secrets *secrets);
+
+/* For text that people read: writes it with ${NAME} in place of each value. */
+void secrets_put_masked(const struct secrets *secrets, FILE *out, const char *bytes, size_t size);
+
+/*
+ * For readings, which a replay must still understand: overwrites each value with asterisks, unless
+ * it is a number or the suite's expectations and options spell it out. Returns whether it met any.
+ */
+bool secrets_blank(const struct secrets *secrets, char *bytes, size_t size);
+
+#endif

@@ -1,0 +1,164 @@
+/* The folder of --out: what it spares, and what it holds while a run lasts and after a crash. */
+#include "tests/check/checking.h"
+
+#include <sys/stat.h>
+
+#define PASSES "- {name: a, expect: 1 == 1}\n"
+
+static const char *const names[] = { "results.json", "junit.xml", "results.ktap", "results.lava",
+				     "report.html",  "readings",  "previous-run" };
+
+static char *trivial_checks(int count)
+{
+	char *checks = "";
+
+	for (int i = 0; i < count; i++)
+		checks = text_of("%s- {name: c%d, expect: 1 == 1}\n", checks, i);
+	return checks;
+}
+
+Test(check_folder, another_tool_s_file_is_refused_before_anything_changes)
+{
+	suite_of(PASSES);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		char *folder = text_of("out%zu", i), *name = text_of("%s/%s", folder, names[i]);
+
+		scratch_file(name, "<testsuites name=\"pytest\"/>\n");
+		assert_exit(LINESMAN("check", "s.yaml", "--out", folder), 2);
+		assert_exit(LINESMAN("check", "--salvage", "panic", "--out", folder), 2);
+		assert_text(scratch_text(name), "<testsuites name=\"pytest\"/>\n");
+		assert_text(RUN("ls", "-A", folder).out, text_of("%s\n", names[i]));
+	}
+}
+
+Test(check_folder, no_link_is_followed_or_removed_even_to_an_earlier_run)
+{
+	CHECK(PASSES);
+	RUN("cp", "-r", "out/readings", "out/previous-run");
+	RUN("cp", "-r", "out", "before");
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		char *folder = scratch_path("linked%zu", i);
+
+		mkdir(folder, 0777);
+		cr_assert_eq(symlink(scratch_path("out/%s", names[i]),
+				     text_of("%s/%s", folder, names[i])),
+			     0);
+		assert_exit(LINESMAN("check", "s.yaml", "--out", folder), 2);
+	}
+	assert_exit(RUN("diff", "-r", "before", "out"), 0);
+}
+
+Test(check_folder, files_without_their_results_json_do_not_pass_for_a_later_run_s)
+{
+	CHECK(PASSES);
+	unlink(scratch_path("out/results.json"));
+	assert_exit(check_with_file_limit(300), 3);
+	cr_assert(!exists("out/junit.xml") && exists("out/previous-run/junit.xml"));
+}
+
+Test(check_folder, wherever_the_room_runs_out_the_files_are_whole_and_not_green)
+{
+	suite_of(trivial_checks(20));
+	for (size_t limit = 12000;; limit += 2000) {
+		struct run run = check_with_file_limit(limit);
+
+		if (run.status == 0)
+			break;
+		assert_exit(run, 3);
+		assert_has(run.err, "File too large");
+		if (exists("out/results.json"))
+			assert_result("complete", "false");
+		if (exists("out/junit.xml")) {
+			assert_has(scratch_text("out/junit.xml"), "errors=\"1\"");
+			assert_has(scratch_text("out/junit.xml"), "</testsuites>\n");
+		}
+		if (exists("out/report.html"))
+			assert_has(scratch_text("out/report.html"), "Could not measure");
+	}
+}
+
+Test(check_folder, lava_names_are_distinct_and_plain_ones_stay)
+{
+	CHECK("- {name: 日本, expect: 1 == 1}\n- {name: 中国, expect: 1 == 2}\n"
+	      "- {name: a b, expect: 1 == 1}\n- {name: a/b, expect: 1 == 1}\n"
+	      "- {name: a_b, expect: 1 == 1}\n- {name: a_c, expect: 1 == 1}\n");
+	assert_text(RUN("sh", "-c", "cut -d' ' -f1 out/results.lava | sort -u | wc -l").out, "6\n");
+	assert_has(scratch_text("out/results.lava"), "\ns.a_c pass");
+}
+
+Test(check_folder, junit_is_valid_and_counts_right_while_the_run_lasts)
+{
+	char *schema = test_data_path("schemas/junit-10.xsd");
+
+	need_program("xmllint");
+	scratch_file("first.yaml", "suite: first\nchecks:\n- {name: a, expect: 1 == 2}\n"
+				   "- {name: b, needs: [cpus >= 99999], expect: 1 == 1}\n");
+	suite_of(text_of(PASSES "%s", script_check("c", "cp -r out during", "expect: 1 == 1")));
+	LINESMAN("check", "first.yaml", "s.yaml", "--out", "out");
+	assert_exit(RUN("xmllint", "--noout", "--schema", schema, "during/junit.xml"), 0);
+	assert_has(scratch_text("during/junit.xml"),
+		   "\"linesman\" tests=\"4\" failures=\"1\" errors=\"1\"");
+	assert_has(scratch_text("during/junit.xml"),
+		   "tests=\"2\" failures=\"1\" errors=\"0\" skipped=\"1\"");
+	assert_has(scratch_text("during/junit.xml"),
+		   "tests=\"2\" failures=\"0\" errors=\"1\" skipped=\"0\"");
+}
+
+Test(check_folder, a_crash_in_the_middle_of_an_update_loses_no_finished_result)
+{
+	char *draft;
+
+	CHECK(text_of(PASSES "- {name: b, expect: 1 == 2}\n%s- {name: d, expect: 1 == 1}\n",
+		      script_check("c", "cp -r out died", "expect: 1 == 1")));
+	draft = scratch_text("died/results.json");
+	*strstr(draft, "the run stopped during") = '\0';
+	scratch_file("died/results.json", draft);
+	assert_exit(LINESMAN("check", "--replay", "died"), 1);
+	assert_exit(LINESMAN("check", "--out", "died", "--salvage", "power cut"), 1);
+	assert_text(statuses_in("died"), "pass fail error");
+	assert_text(result_in("died", "pending/0/name"), "d");
+	assert_matches_schema(scratch_text("died/results.json"), "results");
+}
+
+/* Those of the shell's children count as its own once it has waited for them. */
+static double bytes_written(int checks)
+{
+	struct run run = RUN(
+		"sh", "-c", "\"$0\" check \"$1\" --out \"$2\" >/dev/null; grep wchar /proc/$$/io",
+		build_path("linesman"), suite_of(trivial_checks(checks)), text_of("out%d", checks));
+
+	if (run.status)
+		cr_skip_test("needs /proc/PID/io");
+	return strtod(run.out + strlen("wchar:"), NULL);
+}
+
+Test(check_folder, five_times_the_checks_write_five_times_the_bytes)
+{
+	double few = bytes_written(20), many = bytes_written(100);
+
+	cr_assert(many < 5.5 * few, "%.0f and %.0f bytes", few, many);
+}
+
+static char *on_terminal(const char *options)
+{
+	need_program("script");
+	setenv("TERM", "xterm", 1);
+	setenv("NO_COLOR", "1", 1);
+	return RUN("script", "-qec",
+		   text_of("'%s' check s.yaml %s", build_path("linesman"), options), "/dev/null")
+		.out;
+}
+
+Test(check_console, a_terminal_gets_progress_and_what_went_wrong_and_a_log_every_check)
+{
+	char *shown;
+
+	suite_of(PASSES "- {name: b, expect: 1 == 2}");
+	shown = on_terminal("");
+	assert_has(shown, "[1/2] s/a");
+	assert_has(shown, "\033[Kfail         s/b");
+	assert_has(shown, "Failed: 1 passed, 1 failed");
+	cr_assert_null(strstr(shown, "pass         s/a"));
+	assert_has(on_terminal("--verbose"), "pass         s/a");
+	assert_has(LINESMAN("check", "s.yaml").out, "pass         s/a");
+}
