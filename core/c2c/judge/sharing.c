@@ -9,7 +9,6 @@
 #define MILLISECOND 1000000ULL
 
 #define LEAST_WINDOW 128 /* visits */
-#define LONGEST_WINDOW 512
 #define VISITS_FOR_EACH_PARTY 24
 /* Watchpoint hits further apart than this are not one burst. */
 #define BURST_GAP (3 * MILLISECOND / 2)
@@ -177,7 +176,7 @@ static bool is_full(const struct lm_window *window, uint32_t tid)
 {
 	size_t wanted = MAX(LEAST_WINDOW, VISITS_FOR_EACH_PARTY * window->party_count);
 
-	return window->visit_count >= MIN(wanted, LONGEST_WINDOW) ||
+	return window->visit_count >= MIN(wanted, LM_WINDOW_LIMIT) ||
 	       party_of(window, tid) == LM_JUDGE_PARTY_LIMIT;
 }
 

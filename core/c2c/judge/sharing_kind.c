@@ -20,8 +20,6 @@
 /* How seldom threads that go everywhere in a line may pass for keeping to their own bytes. */
 #define INFERRED_CHANCE 2e-5
 #define HARDWARE_CHANCE 1e-3
-/* Fewer runs of one thread's bytes than this are how two objects, or a few fields, lie. */
-#define SCATTERED_RUNS 4
 
 /* What one thread did in the contended part of a window. */
 struct footprint {
@@ -179,30 +177,53 @@ static double chance_of_habits(const struct footprint *own, uint64_t taken)
 	return chance;
 }
 
-/* Along the line, the runs of bytes that one thread uses and the other does not. */
-static unsigned int count_runs(uint64_t first, uint64_t second)
+/* Counts @own's visits by their first byte, but for those to the other's bytes. Returns the sum. */
+static unsigned int count_places(const struct footprint *own, const struct footprint *other,
+				 unsigned int *places)
 {
-	unsigned int runs = 0;
-	int owner = -1;
+	unsigned int count = 0;
 
-	for (uint64_t left = first ^ second; left; left &= left - 1) {
-		int next = second >> __builtin_ctzll(left) & 1;
-
-		runs += next != owner;
-		owner = next;
+	for (const struct lm_visit *visit = own->latest; visit; visit = visit->earlier) {
+		if (visit->touched & ~other->touched) {
+			places[__builtin_ctzll(visit->touched & ~other->touched)]++;
+			count++;
+		}
 	}
-	return runs;
+	return count;
 }
 
-/* Hardware samples are often just a few, and are doubted only when they look scattered. */
+/*
+ * An exact permutation test, which holds however the threads spread over the line. If they spread
+ * alike, each way to deal the samples out to them is as likely as any other. This is the part of
+ * those ways in which no place gets both threads.
+ */
+static bool dealt_apart_by_chance(const struct footprint *a, const struct footprint *b)
+{
+	unsigned int places[MASK_BITS] = { 0 }, used = 0;
+	unsigned int first = count_places(a, b, places), second = count_places(b, a, places);
+	unsigned int fewer = MIN(first, second);
+	double deals = 1, apart[LM_WINDOW_LIMIT / 2 + 1]; /* by the samples that one thread gets */
+
+	for (unsigned int i = 0; i < fewer; i++)
+		deals *= (double)(first + second - i) / (i + 1);
+	for (unsigned int place = 0; place < MASK_BITS; place++)
+		used += places[place] > 0;
+	if (ldexp(1, (int)used) <= HARDWARE_CHANCE * deals)
+		return false;
+	for (unsigned int samples = 0; samples <= fewer; samples++)
+		apart[samples] = !samples;
+	for (unsigned int place = 0; place < MASK_BITS; place++)
+		for (unsigned int samples = fewer; places[place] && samples >= places[place];
+		     samples--)
+			apart[samples] += apart[samples - places[place]];
+	return apart[fewer] > HARDWARE_CHANCE * deals;
+}
+
 static bool apart_by_chance(const struct footprint *a, const struct footprint *b)
 {
-	double chance = chance_of_habits(a, 0) * chance_of_habits(b, a->touched);
-
 	if (a->hardware)
-		return chance > HARDWARE_CHANCE &&
-		       count_runs(a->touched, b->touched) >= SCATTERED_RUNS;
-	return chance > INFERRED_CHANCE;
+		return dealt_apart_by_chance(a, b);
+	return chance_of_habits(a, 0) * chance_of_habits(b, a->touched) > INFERRED_CHANCE;
 }
 
 /* Whether accesses whose bytes are in doubt may be to the other thread's, with a write. */

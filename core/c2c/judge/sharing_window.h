@@ -4,6 +4,8 @@
 
 #include "c2c/judge/sharing.h"
 
+#define LM_WINDOW_LIMIT 512 /* visits */
+
 enum lm_visit_kind {
 	LM_VISIT_TICK,
 	LM_VISIT_BURST, /* watchpoint hits in quick succession */

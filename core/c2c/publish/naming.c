@@ -69,13 +69,45 @@ static const struct lm_field *field_by_pointer(struct lm_c2c *c2c, const struct 
 	return field;
 }
 
+/* A hardware sample has no registers. */
+static bool has_unknown_index(const struct lm_c2c *c2c, const struct lm_row *row)
+{
+	return !lm_c2c_is_inferred(c2c) &&
+	       row->access.flags & (LM_ACCESS_INDEXED | LM_ACCESS_ORIGIN_INDEXED);
+}
+
+/*
+ * Whether an access of @width may be to another member of @field's object. A compiler may move a
+ * member's offset into the index, and the displacement then points at the wrong one.
+ */
+static bool has_lookalike(struct lm_c2c *c2c, const struct lm_field *field, unsigned int width)
+{
+	const unsigned int most_fields = 4096;
+	uint64_t offset = 0;
+
+	for (unsigned int i = 0; i < most_fields && offset < field->object_size; i++) {
+		const struct lm_field *other =
+			lm_resolver_sibling_field(c2c->resolver, field, offset);
+
+		if (!other || (!other->padding && (other->size == width || field->size != width) &&
+			       strcmp(other->name, field->name) != 0))
+			return true;
+		offset = MAX(other->start + other->size, offset + 1);
+	}
+	return offset < field->object_size;
+}
+
 const struct lm_field *lm_c2c_row_field(struct lm_c2c *c2c, const struct lm_row *row)
 {
 	unsigned int width = row->key.inexact ? 0 : row->access.width;
 	const struct lm_field *field =
 		lm_resolver_field(c2c->resolver, row->data, row->access.address, width);
 
-	return field || !width ? field : field_by_pointer(c2c, row);
+	if (field || !width)
+		return field;
+	field = field_by_pointer(c2c, row);
+	return field && has_unknown_index(c2c, row) && has_lookalike(c2c, field, width) ? NULL
+											: field;
 }
 
 /* The fields found so far, each at the offset of its first byte in the line. */

@@ -298,7 +298,7 @@ Test(sharing_judge, tasks_that_change_threads_still_share_falsely)
 
 static enum lm_verdict hardware_verdict(int first_width, int first_flags, int second_offset)
 {
-	for (int round = 0; round < 40; round += 10) {
+	for (int round = 0; round < 80; round += 10) {
 		sample(round, 1, 0, first_width, first_flags);
 		sample(round + 5, 2, second_offset, 0, READ);
 	}
@@ -380,16 +380,20 @@ Test(sharing_judge, threads_that_go_everywhere_do_not_share_falsely_by_chance)
 	cr_expect_eq(count_alarms(20, 24, 4, 4, LM_ACCESS_STALLING), 20);
 }
 
-static enum lm_verdict verdict_on_single_samples(const char *owners)
+Test(sharing_judge, hardware_samples_share_falsely_by_chance_less_than_once_in_500_lines)
 {
-	for (int word = 0; owners[word]; word++)
-		sample(word, owners[word] - '0', 8 * word, 8, WRITE);
-	return verdict();
+	for (int places = 2; places <= 8; places *= 2) {
+		for (int rounds = 1; rounds <= 12; rounds++) {
+			int alarms = count_alarms(2000, rounds, places, 0, 0);
+
+			cr_expect_lt(alarms, 4, "%d samples a thread on %d words", rounds, places);
+		}
+	}
 }
 
-Test(sharing_judge, a_few_hardware_samples_are_enough_unless_they_are_scattered)
+Test(sharing_judge, seven_hardware_samples_a_thread_show_words_of_their_own)
 {
-	cr_expect_eq(verdict_on_single_samples("1122"), LM_VERDICT_FALSE_SHARING);
-	cr_expect_eq(verdict_on_single_samples("111222"), LM_VERDICT_FALSE_SHARING);
-	cr_expect_eq(verdict_on_single_samples("121221"), LM_VERDICT_UNKNOWN);
+	cr_expect_eq(count_alarms(1, 6, 1, 4, 0), 0);
+	cr_expect_eq(count_alarms(1, 7, 1, 4, 0), 1);
+	cr_expect_eq(count_alarms(100, 12, 4, 4, 0), 100);
 }
