@@ -147,7 +147,7 @@ checks:
     description: PAGETOUCH finds each fresh page that is written
     causes: {kernel: "Samples of page faults are lost, or have the wrong page size."}
     try: See whether counters/page-faults fails too.
-    needs: ["kernel:5.11"]
+    needs: [page-sizes]
     workload: known-answer
     args: [page-faults]
     probe: custom
@@ -168,6 +168,7 @@ checks:
     variants:
       - name: watchpoint-writes
         description: A write watchpoint counts every store to its word, and no load or neighbour
+        needs: [watchpoints >= 3]
         args: [accesses]
         with:
           events:
@@ -181,6 +182,7 @@ checks:
 
       - name: watchpoint-reads-and-writes
         description: A read-write watchpoint counts loads and stores alike
+        needs: [watchpoints >= 2]
         args: [accesses]
         with: {events: {read: "mem:@words+8/8:rw:u", both: "mem:@words+16/8:rw:u"}}
         expect:
@@ -189,6 +191,7 @@ checks:
 
       - name: watchpoint-lengths
         description: Watchpoints of 1, 2 and 4 bytes each see their own bytes
+        needs: [watchpoints >= 3]
         args: [narrow-writes]
         with:
           events:
@@ -234,7 +237,7 @@ checks:
       - name: inherit-only-if-asked
         description: A counter that is not inherited sees neither new threads nor children
         causes: {kernel: The inherit bit is ignored when a task is cloned.}
-        needs: [watchpoints]
+        needs: [watchpoints >= 2]
         with: {routine: inherit, work: stores}
         expect:
           - alone == truth.amount
@@ -289,7 +292,7 @@ checks:
           - ids == 2
           - cleared == 0
         variants:
-          - {name: group-watchpoints, needs: [watchpoints], with: {work: stores}}
+          - {name: group-watchpoints, needs: [watchpoints >= 2], with: {work: stores}}
 
       - name: exclude-kernel
         description: A user-space counter leaves out the faults that the kernel takes
@@ -351,7 +354,7 @@ checks:
         variants:
           - name: lost-count
             description: Every sample that a full ring drops is in the count that read() gives
-            needs: ["kernel:6.0"]
+            needs: [lost-counts]
             with: {routine: lost-count}
 
       - name: refresh-limit
@@ -466,8 +469,12 @@ checks:
       - cores >= 2
       - pmu
       - bare-metal
+      - l2-caches >= 2
+      # An older libpfm4 lacks Alder, Raptor and Meteor Lake, and Emerald and Granite Rapids.
       - event:MEM_LOAD_L3_HIT_RETIRED:XSNP_FWD or event:MEM_LOAD_L3_HIT_RETIRED:XSNP_HITM or
-        event:MEM_LOAD_UOPS_L3_HIT_RETIRED:XSNP_HITM
+        event:MEM_LOAD_UOPS_L3_HIT_RETIRED:XSNP_HITM or
+        intel-model:151,154,170,172-174,183,186,191,207
+      - event:cpu/event=0xd2,umask=0x4/u or event:cpu_core/event=0xd2,umask=0x4/u
     evidence: hardware
     each: core-type
     workload: sharing
@@ -476,7 +483,8 @@ checks:
     with:
       events:
         hitm: MEM_LOAD_L3_HIT_RETIRED:XSNP_FWD:u or MEM_LOAD_L3_HIT_RETIRED:XSNP_HITM:u or
-          MEM_LOAD_UOPS_L3_HIT_RETIRED:XSNP_HITM:u
+          MEM_LOAD_UOPS_L3_HIT_RETIRED:XSNP_HITM:u or cpu/event=0xd2,umask=0x4/u or
+          cpu_core/event=0xd2,umask=0x4/u
     # Haswell's event can miss 40% (likwid's notes). A hand-off moves the line once, or again when
     # a waiting load takes it back before the store is done.
     expect:

@@ -4,8 +4,6 @@ description: Where pages are, what distance costs, and whether samples name the 
 
 named-needs:
   two-memories: memory-nodes >= 2
-  # IBS gives no address and no data source before Linux 6.1.
-  data-sources: not vendor:amd or kernel:6.1
 
 checks:
   - needs: [numa-policy]
@@ -38,6 +36,11 @@ checks:
             description: Pages that are moved arrive on the other node.
             needs: [two-memories]
             args: [migrate]
+            expect:
+              - truth.placed == truth.pages
+              # What move_pages() says of each page, and of all.
+              - truth.reported == truth.pages
+              - truth.left == 0
             variants:
               - name: migrate-tracepoint
                 description: The migration tracepoint reports exactly the pages that were moved.
@@ -170,7 +173,6 @@ checks:
           - bare-metal
           # Before Zen 4, which has this flag, IBS never says that another node's copy was modified.
           - not vendor:amd or flag:perfmon_v2
-          - data-sources
         # With one reader, the line has no local cache to come from.
         args: [writer-and-readers, readers=1, nodes=2, sockets=2, milliseconds=2000]
         expect:
@@ -182,7 +184,8 @@ checks:
       - name: no-remote-hitm-within-a-node
         description: With every thread on one node, no transfer is remote.
         # AMD calls another core complex remote even within a node.
-        needs: [hitm, vendor:intel, cores >= 2, numa-policy, bare-metal]
+        each: core-type
+        needs: [hitm, vendor:intel, cores >= 2, l2-caches >= 2, numa-policy, bare-metal]
         parallel: true
         args: [writer-and-readers, nodes=1, milliseconds=1000]
         expect:
@@ -191,7 +194,7 @@ checks:
 
       - name: home-node
         description: The physical addresses of memory samples lie on the line's node.
-        needs: [memory-sampling, physical-addresses, cores >= 2, numa-policy, data-sources]
+        needs: [memory-sampling, physical-addresses, cores >= 2, numa-policy]
         parallel: true
         args: [plain-writers, nodes=1, milliseconds=500]
         with: {physical-addresses: true}
@@ -207,7 +210,6 @@ checks:
               - bare-metal
               # An Arm core whose source codes are not known can show neither peers nor memory.
               - not arch:aarch64 or hitm
-              - data-sources
             args: [local, milliseconds=1000]
             expect:
               - object.chain.local_memory >= 50
@@ -221,7 +223,6 @@ checks:
               - bare-metal
               # Neoverse has one code for another socket's caches and its memory.
               - not arch:aarch64
-              - data-sources
             args: [remote, milliseconds=1000]
             expect:
               - object.chain.remote_memory >= 50

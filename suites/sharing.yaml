@@ -6,13 +6,7 @@ description: Cache-line contention, planted and then looked for.
 # The hardware thresholds come from published perf c2c reports; docs/sharing-and-numa.md lists them.
 # A "transfer" is a load that another core's cache served: HITM, or a peer hit on Arm.
 
-named-needs:
-  # IBS gives no address and no data source before Linux 6.1.
-  data-sources: not vendor:amd or kernel:6.1
-
 defaults:
-  workload: sharing
-  probe: c2c
   parallel: true
 
 checks:
@@ -20,6 +14,8 @@ checks:
 
   - needs: [cores >= 2, timer-source]
     evidence: inferred
+    workload: sharing
+    probe: c2c
     with: {frequency: 4000}
     causes:
       kernel: The user registers or the addresses in timer samples are wrong.
@@ -97,6 +93,7 @@ checks:
     try: Look the CPUs up in `lscpu -e`, and repeat it on others with --cpus.
     needs: [cores >= 2]
     evidence: timing
+    workload: sharing
     probe: none
     args: [atomic-writers, milliseconds=150, crowding=1]
     control: {args: [atomic-writers, milliseconds=150, padded=1]}
@@ -118,6 +115,7 @@ checks:
   # ---- Kernel: watchpoints count every access, so these are exact
 
   - evidence: kernel
+    workload: sharing
     probe: count
     causes:
       kernel: Debug registers are not switched with the thread.
@@ -126,7 +124,7 @@ checks:
     variants:
       - name: plain-writers-stores
         description: Each plain writer's stores land on its own word, and nowhere else.
-        needs: [cores >= 2, watchpoints]
+        needs: [cores >= 2, watchpoints >= 3]
         args: [plain-writers, operations=2000, milliseconds=10000]
         with:
           events:
@@ -156,7 +154,7 @@ checks:
 
       - name: load-store-mix
         description: Three loads to each store, and three stores on one word to each on the next.
-        needs: [watchpoints]
+        needs: [watchpoints >= 4]
         args: [mix, operations=4096, milliseconds=10000]
         # x86 cannot watch loads alone: they are the accesses that are not stores.
         with:
@@ -172,13 +170,28 @@ checks:
 
   # ---- Hardware: PEBS, IBS, SPE or POWER's marked events
 
+  - name: memory-trial
+    description: The memory source that the kernel advertises gives addresses and data sources.
+    causes:
+      kernel: The driver does not fill in samples for this model.
+      firmware: It has turned the facility off.
+    try: See `memory-trial` in `linesman doctor`, then update the kernel and the microcode.
+    needs: [memory-sampling]
+    evidence: kernel
+    probe: none
+    expect:
+      - machine.memory-trial == 1
+
   - evidence: hardware
+    each: core-type
+    workload: sharing
+    probe: c2c
     causes:
       kernel: The driver decodes the source, address or weight of samples wrongly for this model.
       silicon: An erratum in the CPU's memory sampling.
     try: Read the recording with `linesman c2c report -i`, then update the kernel and the microcode.
     variants:
-      - needs: [hitm, cores >= 2, data-sources]
+      - needs: [hitm, cores >= 2, l2-caches >= 2]
         given: *separate-cores
         variants:
           - name: writer-and-readers-hitm
@@ -190,12 +203,13 @@ checks:
               # The sparsest published reports have 99 to 137 on a known line.
               - object.counters.transfers >= 50
               - object.counters.rank == 1
-              # Published: 7-66% of the line's loads, and 75-100% of all HITM. Arm's peer hits vary
-              # too widely for either.
-              - object.counters.transfer_rate >= 0.02 if snoop-hitm
+              # Published for Intel, whose threshold was to keep L1 hits out: 7-66% of the line's
+              # loads. IBS and POWER have no threshold, and Golden Cove's lets L1 hits through.
+              - object.counters.transfer_miss_rate >= 0.02 if vendor:intel
+              # Published: 75-100% of all HITM. Arm's peer hits vary too widely.
               - object.counters.transfer_share >= 0.5 if snoop-hitm
-              # Published means run from 75 to 27,000 cycles.
-              - object.counters.transfer_latency >= 40
+              # Published means run from 75 to 27,000 cycles. None is POWER's.
+              - object.counters.transfer_latency >= 40 if not vendor:ibm
               # A padded program still has stray HITM, so this is not 0.
               - control.object.counters.transfers <= 0.1 * object.counters.transfers
               # Loads and stores are where the threads say. 1% allows for samples around a switch.
@@ -236,7 +250,7 @@ checks:
 
       - name: plain-writers-addresses
         description: Plain writers give almost no HITM, but their samples name thread and offset.
-        needs: [memory-sampling, cores >= 2, data-sources]
+        needs: [memory-sampling, cores >= 2]
         args: [plain-writers, milliseconds=1000]
         expect:
           - object.counters.samples >= 50
@@ -247,7 +261,7 @@ checks:
       - name: store-distribution
         description: Sampled stores fall 3 to 1 on two words, as they were made.
         # SPE's latency filter drops stores that hit the cache.
-        needs: [memory-sampling, memory-stores, not arch:aarch64, data-sources]
+        needs: [memory-sampling, memory-stores, not arch:aarch64]
         args: [mix, milliseconds=2000]
         expect:
           # With 400 stores, 10 points are more than four standard deviations.

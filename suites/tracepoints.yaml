@@ -76,7 +76,7 @@ checks:
     causes:
       kernel: It drops records without counting them.
     # Before Linux 6.0 a loss at the very end goes unreported.
-    needs: [kernel:6.0]
+    needs: [lost-counts]
     args: [seeks, calls=5000]
     with: {ring_kib: 4}
     metrics: {"*": {better: neither}} # the loss is meant, and its size is chance

@@ -9,6 +9,7 @@
 #include "support/truth.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <numa.h>
 #include <numaif.h>
 #include <sys/param.h>
@@ -139,6 +140,7 @@ static void migrate(void)
 	int *origins = map_pages(pages_per_node * sizeof(*origins));
 	int *statuses = map_pages(pages_per_node * sizeof(*statuses));
 	char *region = map_pages(region_size());
+	long left, reported = 0;
 
 	if (to < 0)
 		truth_skip("needs two nodes with memory");
@@ -148,15 +150,21 @@ static void migrate(void)
 	for (long i = 0; i < pages_per_node; i++) {
 		pages[i] = region + i * page_bytes();
 		targets[i] = to;
+		statuses[i] = INT_MIN;
 		origins[i] = node_of_page(pages[i]);
 	}
 	truth_begin();
-	if (move_pages(0, pages_per_node, pages, targets, statuses, MPOL_MF_MOVE) < 0)
+	left = move_pages(0, pages_per_node, pages, targets, statuses, MPOL_MF_MOVE);
+	if (left < 0)
 		die("cannot move pages from node %d to node %d: %m", from, to);
 	truth_end();
 	/* A page that was there all along has not been moved. */
-	for (asked = 0; asked < pages_per_node; asked++)
+	for (asked = 0; asked < pages_per_node; asked++) {
 		placed += origins[asked] == from && node_of_page(pages[asked]) == to;
+		reported += statuses[asked] == to;
+	}
+	truth_value("reported", (double)reported);
+	truth_value("left", (double)left);
 	state_totals();
 }
 

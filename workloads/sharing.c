@@ -125,14 +125,14 @@ static int pick_cpus(int *cpus, int wanted)
 	int node;
 
 	if (spread == SPREAD_ANYWHERE && sockets == 1)
-		return pick_cores(cpus, wanted, -1);
+		return pick_rivals(cpus, wanted, -1);
 	node = settle_on_home_node();
 	if (spread == SPREAD_ONE_NODE)
-		return pick_cores(cpus, wanted, node);
+		return pick_rivals(cpus, wanted, node);
 	pick_cores(cpus, 1, node);
 	node = sockets == 2 ? node_in_other_socket(cpu_nodes(), cpus[0])
 			    : farthest_node(cpu_nodes(), node);
-	return node < 0 ? 1 : 1 + pick_cores(cpus + 1, wanted - 1, node);
+	return node < 0 ? 1 : 1 + pick_rivals(cpus + 1, wanted - 1, node);
 }
 
 /* Gives each member a core, a name and a word of its own. Returns how many there are. */

@@ -306,7 +306,7 @@ static void run_benchmark(const struct benchmark *benchmark)
 
 static void sweep(void)
 {
-	cpu_count = pick_cores(cpus, 2, -1);
+	cpu_count = pick_rivals(cpus, 2, -1);
 	pin_to_cpu(cpus[0]);
 	for (size_t i = 0; i < sizeof(benchmarks) / sizeof(*benchmarks); i++)
 		if ((HAVE_KNOWN_LOOPS || !benchmarks[i].assembly) &&

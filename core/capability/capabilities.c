@@ -19,12 +19,13 @@ struct lm_capabilities {
 	size_t count;
 	size_t capacity;
 	struct need_answer answer;
+	struct memory_trial trial;
 };
 
 static const struct capability_probe *probe_at(size_t index)
 {
 	const struct capability_probe *const tables[] = { lm_machine_probes, lm_kernel_probes,
-							  lm_pmu_probes };
+							  lm_pmu_probes, lm_memory_probes };
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
 		for (const struct capability_probe *probe = tables[i]; probe->run; probe++) {
@@ -233,4 +234,9 @@ const struct lm_capability *lm_capabilities_at(const struct lm_capabilities *cap
 struct need_answer *lm_capabilities_answer(struct lm_capabilities *capabilities)
 {
 	return &capabilities->answer;
+}
+
+struct memory_trial *lm_capabilities_trial(struct lm_capabilities *capabilities)
+{
+	return &capabilities->trial;
 }

@@ -17,6 +17,8 @@ DEFINE_AUTO(lm_tracefs);
 
 #define PARANOID_FILE "/proc/sys/kernel/perf_event_paranoid"
 
+#define MOST_WATCHPOINTS 16 /* Arm's limit */
+
 #define USER_CLOCK                                                                          \
 	.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK, .exclude_kernel = 1, \
 	.exclude_hv = 1
@@ -122,6 +124,16 @@ static void probe_physical_addresses(const struct survey *survey, struct finding
 static void probe_watchpoints(const struct survey *survey, struct finding *finding)
 {
 	uint64_t watched = 0;
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.type = PERF_TYPE_BREAKPOINT,
+					.bp_type = HW_BREAKPOINT_W,
+					.bp_addr = (uintptr_t)&watched,
+					.bp_len = sizeof(watched),
+					.disabled = 1,
+					.exclude_kernel = 1,
+					.exclude_hv = 1 };
+	int fds[MOST_WATCHPOINTS];
+	size_t count = 0;
 
 	if (survey->processor->emulated && strcmp(survey->processor->architecture, "x86_64") == 0) {
 		lm_finding_set(
@@ -130,14 +142,41 @@ static void probe_watchpoints(const struct survey *survey, struct finding *findi
 			"or under KVM");
 		return;
 	}
-	try_event(survey, finding,
-		  (struct perf_event_attr){ .type = PERF_TYPE_BREAKPOINT,
-					    .bp_type = HW_BREAKPOINT_W,
-					    .bp_addr = (uintptr_t)&watched,
-					    .bp_len = sizeof(watched),
-					    .exclude_kernel = 1,
-					    .exclude_hv = 1 },
-		  "a watchpoint opens");
+	if (try_event(survey, finding, attr, ""))
+		return;
+	/* A slot is taken when an event opens, enabled or not. */
+	while (count < ARRAY_SIZE(fds) &&
+	       (fds[count] = lm_context_open_event(survey->context, &attr, 0, -1, -1, 0)) >= 0)
+		count++;
+	for (size_t i = 0; i < count; i++)
+		close(fds[i]);
+	lm_finding_set(finding, count,
+		       "a thread can have %zu watchpoint%s; use a CPU with more debug registers",
+		       count, count == 1 ? "" : "s");
+}
+
+/* Distributions backport. A kernel whose version has the feature must not be excused. */
+static void try_feature(const struct survey *survey, struct finding *finding,
+			struct perf_event_attr attr, const char *version, const char *success)
+{
+	if (try_event(survey, finding, attr, success) &&
+	    lm_finding_rests_on(survey, finding, version))
+		lm_finding_set(finding, 1, "this kernel's version has it, though it does not open");
+}
+
+static void probe_lost_counts(const struct survey *survey, struct finding *finding)
+{
+	try_feature(survey, finding,
+		    (struct perf_event_attr){ USER_CLOCK, .read_format = PERF_FORMAT_LOST },
+		    "kernel:6.0", "an event counts the records that it loses");
+}
+
+static void probe_page_sizes(const struct survey *survey, struct finding *finding)
+{
+	try_feature(survey, finding,
+		    (struct perf_event_attr){ USER_CLOCK, .sample_period = 1000000,
+					      .sample_type = PERF_SAMPLE_DATA_PAGE_SIZE },
+		    "kernel:5.11", "samples may carry page sizes");
 }
 
 static void probe_timer_source(const struct survey *survey, struct finding *finding)
@@ -269,9 +308,16 @@ const struct capability_probe lm_kernel_probes[] = {
 	    "samples may carry physical addresses", false },
 	  .rests_on = "kernel-profiling",
 	  .run = probe_physical_addresses },
-	{ { "watchpoints", NULL, "Watchpoints", "hardware watchpoints open", false },
+	{ { "watchpoints", NULL, "Watchpoints", "hardware watchpoints that one thread can have",
+	    true },
 	  .rests_on = "perf-events",
 	  .run = probe_watchpoints },
+	{ { "lost-counts", NULL, "Counts of lost records", "events take PERF_FORMAT_LOST", false },
+	  .rests_on = "perf-events",
+	  .run = probe_lost_counts },
+	{ { "page-sizes", NULL, "Page sizes in samples", "samples may carry page sizes", false },
+	  .rests_on = "perf-events",
+	  .run = probe_page_sizes },
 	{ { "timer-source", NULL, "Inferred sharing",
 	    "addresses can be inferred from timer samples", false },
 	  .rests_on = "perf-events",

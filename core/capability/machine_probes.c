@@ -2,6 +2,7 @@
 #include "capability/survey.h"
 #include "language.h"
 #include "machine/status.h"
+#include "machine/topology.h"
 
 #include <string.h>
 #include <sys/utsname.h>
@@ -109,6 +110,21 @@ static void probe_cache_domains(const struct survey *survey, struct finding *fin
 		       plural(count));
 }
 
+/* A load that a shared L2 serves is a plain hit, whoever wrote the line. */
+static void probe_l2_caches(const struct survey *survey, struct finding *finding)
+{
+	AUTO(lm_topology) *topology = NULL;
+	size_t count;
+
+	lm_topology_load(survey->context, LM_TOPOLOGY_CACHES, &topology, NULL);
+	count = topology ? lm_topology_count_caches(topology, 2, survey->cpus) : 0;
+	if (count)
+		lm_finding_set(finding, count, "this run has %zu L2 cache%s; " MORE_CPUS, count,
+			       plural(count));
+	else
+		probe_cores(survey, finding);
+}
+
 static void probe_core_types(const struct survey *survey, struct finding *finding)
 {
 	const struct lm_pmu *pmu;
@@ -164,6 +180,18 @@ static void probe_vendor(const struct survey *survey, struct finding *finding)
 		       processor->vendor[0] ? processor->vendor : "unknown");
 }
 
+static void probe_intel_model(const struct survey *survey, struct finding *finding)
+{
+	const struct lm_processor *processor = survey->processor;
+	AUTO(lm_cpu_map) *models = NULL; /* the syntax is the same */
+	bool listed = strcmp(processor->vendor, "GenuineIntel") == 0 && processor->family == 6 &&
+		      lm_cpu_map_parse(finding->argument, &models, NULL) == 0 &&
+		      lm_cpu_map_index(models, (struct lm_cpu){ (int)processor->model }) >= 0;
+
+	lm_finding_set(finding, listed, "the CPU is %s",
+		       processor->id[0] ? processor->id : "unknown");
+}
+
 static void probe_flag(const struct survey *survey, struct finding *finding)
 {
 	bool has = lm_processor_has_flag(survey->processor, finding->argument);
@@ -200,6 +228,9 @@ const struct capability_probe lm_machine_probes[] = {
 	{ { "cache-domains", NULL, "Sharing between last-level caches",
 	    "last-level caches that serve the usable CPUs", true },
 	  .run = probe_cache_domains },
+	{ { "l2-caches", NULL, "Transfers between L2 caches",
+	    "L2 caches that serve the usable CPUs; cores, if sysfs lists none", true },
+	  .run = probe_l2_caches },
 	{ { "core-types", NULL, "Hybrid cores", "kinds of core among the usable CPUs", true },
 	  .run = probe_core_types },
 	{ { "bare-metal", NULL, "Bare-metal behaviour", "there is no hypervisor", false },
@@ -211,6 +242,9 @@ const struct capability_probe lm_machine_probes[] = {
 	{ { "vendor", "NAME", "Another vendor's CPU", "the CPU is that vendor's", false },
 	  .choices = "intel|amd|arm|ibm|other",
 	  .run = probe_vendor },
+	{ { "intel-model", "LIST", "Another CPU model",
+	    "the CPU is Intel's, of family 6 and one of those models, such as 143,173-174", false },
+	  .run = probe_intel_model },
 	{ { "flag", "NAME", "A CPU feature", "/proc/cpuinfo lists that flag", false },
 	  .run = probe_flag },
 	{ { "kernel", "VERSION", "A kernel feature", "the kernel is that version or later", false },

@@ -3,13 +3,11 @@
 #include "language.h"
 
 #include <linesman/event.h>
-#include <linesman/sample.h>
 
 #include <stdio.h>
 #include <string.h>
 
 DEFINE_AUTO(lm_event_list);
-DEFINE_AUTO(lm_memory_source);
 
 static struct lm_pmu *first_core_pmu(const struct survey *survey)
 {
@@ -128,73 +126,6 @@ static void probe_rdpmc(const struct survey *survey, struct finding *finding)
 		lm_finding_set(finding, 1, "user space may read its own counters");
 }
 
-/* The machine's source if this user may use it; else NULL, with @finding saying why. */
-static struct lm_memory_source *usable_source(const struct survey *survey, struct finding *finding)
-{
-	AUTO(lm_memory_source) *source = NULL;
-	struct lm_pmu *ibs = lm_pmu_list_find(survey->pmus, "ibs_op");
-	struct lm_error err;
-
-	if (lm_memory_source_find(survey->context, &source, &err)) {
-		if (lm_finding_rests_on(survey, finding, "pmu"))
-			lm_finding_set(finding, 0, "%s", err.message);
-		return NULL;
-	}
-	if (!lm_finding_rests_on(survey, finding, "perf-events"))
-		return NULL;
-	/* Without its software filter, IBS cannot leave the kernel out. */
-	if (source->kind == LM_MEMORY_IBS && ibs && !lm_pmu_format(ibs, "swfilt") &&
-	    !lm_finding_rests_on(survey, finding, "kernel-profiling"))
-		return NULL;
-	return TAKE(source);
-}
-
-static void probe_memory_sampling(const struct survey *survey, struct finding *finding)
-{
-	AUTO(lm_memory_source) *source = usable_source(survey, finding);
-
-	if (source)
-		lm_finding_set(finding, 1, "through %s", source->name);
-}
-
-static void probe_memory_stores(const struct survey *survey, struct finding *finding)
-{
-	AUTO(lm_memory_source) *source = usable_source(survey, finding);
-
-	if (source)
-		lm_finding_set(finding, source->stores, "%s samples %s here", source->name,
-			       source->stores ? "stores" : "no stores");
-}
-
-static void probe_hitm(const struct survey *survey, struct finding *finding)
-{
-	AUTO(lm_memory_source) *source = usable_source(survey, finding);
-
-	if (source && source->blind_spot)
-		lm_finding_set(finding, 0, "%s", source->blind_spot);
-	else if (source)
-		lm_finding_set(finding, 1, "%s reports %s", source->name,
-			       source->hitm ? "HITM" : "peer hits");
-}
-
-static void probe_snoop_hitm(const struct survey *survey, struct finding *finding)
-{
-	AUTO(lm_memory_source) *source = usable_source(survey, finding);
-
-	if (source)
-		lm_finding_set(finding, source->hitm, "%s reports %s", source->name,
-			       source->hitm ? "HITM" : "peer hits, not HITM");
-}
-
-static void probe_snoop_peer(const struct survey *survey, struct finding *finding)
-{
-	AUTO(lm_memory_source) *source = usable_source(survey, finding);
-
-	if (source)
-		lm_finding_set(finding, source->peer, "%s reports %s", source->name,
-			       source->peer ? "peer hits" : "HITM, not peer hits");
-}
-
 const struct capability_probe lm_pmu_probes[] = {
 	{ { "pmu", NULL, "Hardware counters", "the kernel offers a PMU for the cores", false },
 	  .run = probe_pmu },
@@ -210,18 +141,5 @@ const struct capability_probe lm_pmu_probes[] = {
 	    "a thread may read its counters without a system call", false },
 	  .rests_on = "pmu",
 	  .run = probe_rdpmc },
-	{ { "memory-sampling", NULL, "Memory sampling",
-	    "PEBS, IBS, SPE or POWER's marked events sample loads", false },
-	  .run = probe_memory_sampling },
-	{ { "memory-stores", NULL, "Store sampling", "they sample stores too", false },
-	  .run = probe_memory_stores },
-	{ { "hitm", NULL, "HITM", "loads can show contention: HITM, or on Arm, peer hits", false },
-	  .run = probe_hitm },
-	{ { "snoop-hitm", NULL, "HITM", "loads can show HITM itself", false },
-	  .rests_on = "hitm",
-	  .run = probe_snoop_hitm },
-	{ { "snoop-peer", NULL, "Peer hits", "loads can show peer hits", false },
-	  .rests_on = "hitm",
-	  .run = probe_snoop_peer },
 	{ .run = NULL },
 };

@@ -32,6 +32,7 @@ struct capability_probe {
 /* Each table ends with an empty row. */
 extern const struct capability_probe lm_machine_probes[];
 extern const struct capability_probe lm_pmu_probes[];
+extern const struct capability_probe lm_memory_probes[];
 extern const struct capability_probe lm_kernel_probes[];
 
 /* Sets the value and what there is to say of it. The remedy, if any, follows the first "; ". */
@@ -56,5 +57,13 @@ struct need_answer {
 };
 
 struct need_answer *lm_capabilities_answer(struct lm_capabilities *capabilities);
+
+/* The one trial of the machine's memory source. */
+struct memory_trial {
+	bool done;
+	struct lm_error err; /* its code is 0 if it passed */
+};
+
+struct memory_trial *lm_capabilities_trial(struct lm_capabilities *capabilities);
 
 #endif

@@ -126,23 +126,61 @@ static size_t ranges_up_to(const struct lm_topology *topology, uint64_t address)
 	return low;
 }
 
-int lm_topology_add_memory(struct lm_topology *topology, const struct lm_memory_range *range,
-			   struct lm_error *err)
+/* @range is empty or lies in a gap. Returns 0 or -ENOMEM. */
+static int fill_gap(struct lm_topology *topology, struct lm_memory_range range)
 {
-	size_t index = ranges_up_to(topology, range->start);
+	size_t index = ranges_up_to(topology, range.start);
 	struct lm_memory_range *before = index ? &topology->ranges[index - 1] : NULL;
 
-	if (before && before->node == range->node && before->end == range->start) {
-		before->end = range->end;
+	if (range.start == range.end)
+		return 0;
+	if (before && before->node == range.node && before->end == range.start) {
+		before->end = range.end;
 		return 0;
 	}
 	if (lm_array_reserve(&topology->ranges, &topology->range_capacity,
-			     topology->range_count + 1, sizeof(*range)))
-		return LM_FAIL_MEMORY(err);
+			     topology->range_count + 1, sizeof(range)))
+		return -ENOMEM;
 	memmove(topology->ranges + index + 1, topology->ranges + index,
-		(topology->range_count++ - index) * sizeof(*range));
-	topology->ranges[index] = *range;
+		(topology->range_count++ - index) * sizeof(range));
+	topology->ranges[index] = range;
 	return 0;
+}
+
+/* Takes the node from the part of @range between @start and @end. Returns 0 or -ENOMEM. */
+static int disown(struct lm_topology *topology, struct lm_memory_range *range, uint64_t start,
+		  uint64_t end)
+{
+	struct lm_memory_range whole = *range;
+
+	*range = (struct lm_memory_range){ start, end, -1 };
+	return fill_gap(topology, (struct lm_memory_range){ whole.start, start, whole.node })
+		       ?: fill_gap(topology,
+				   (struct lm_memory_range){ end, whole.end, whole.node });
+}
+
+/* The kernel lists a block that straddles two nodes under both, and does not say where they meet.
+ */
+int lm_topology_add_memory(struct lm_topology *topology, const struct lm_memory_range *range,
+			   struct lm_error *err)
+{
+	int ret = 0;
+
+	for (uint64_t start = range->start, end; !ret && start < range->end; start = end) {
+		size_t index = ranges_up_to(topology, start);
+		struct lm_memory_range *before = index ? &topology->ranges[index - 1] : NULL;
+
+		if (before && start < before->end) {
+			end = MIN(before->end, range->end);
+			if (before->node != range->node)
+				ret = disown(topology, before, start, end);
+			continue;
+		}
+		end = index < topology->range_count ? MIN(topology->ranges[index].start, range->end)
+						    : range->end;
+		ret = fill_gap(topology, (struct lm_memory_range){ start, end, range->node });
+	}
+	return ret ? LM_FAIL_MEMORY(err) : 0;
 }
 
 uint64_t lm_cache_size_parse(const char *text)
@@ -218,4 +256,22 @@ unsigned int lm_topology_line_size(const struct lm_topology *topology)
 			return cache->line_size;
 	}
 	return 0;
+}
+
+size_t lm_topology_count_caches(const struct lm_topology *topology, unsigned int level,
+				const struct lm_cpu_map *cpus)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < topology->cache_count; i++) {
+		const struct lm_cache *cache = &topology->caches[i];
+		bool serves = false;
+
+		if (cache->level != level || strcmp(cache->type, "Instruction") == 0)
+			continue;
+		for (size_t at = 0; !serves && at < lm_cpu_map_count(cache->cpus); at++)
+			serves = lm_cpu_map_index(cpus, lm_cpu_map_at(cache->cpus, at)) >= 0;
+		count += serves;
+	}
+	return count;
 }

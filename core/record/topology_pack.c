@@ -175,6 +175,7 @@ static bool pack_caches(const struct lm_topology *topology, struct lm_packer *pa
 	return true;
 }
 
+/* A block that nodes share is listed under all, and so is read back as shared. */
 static void pack_blocks(const struct lm_topology *topology, int node, uint64_t block_size,
 			uint64_t blocks, struct lm_packer *packer)
 {
@@ -187,7 +188,8 @@ static void pack_blocks(const struct lm_topology *topology, int node, uint64_t b
 	}
 	for (size_t i = 0; (range = lm_topology_memory(topology, i)); i++)
 		for (uint64_t block = range->start / block_size;
-		     range->node == node && block < range->end / block_size; block++)
+		     (range->node == node || range->node < 0) && block < range->end / block_size;
+		     block++)
 			bitmap[block / 64] |= 1ULL << block % 64;
 	lm_pack_u64(packer, node);
 	lm_pack_u64(packer, blocks);
@@ -210,7 +212,7 @@ static bool pack_memory(const struct lm_topology *topology, struct lm_packer *pa
 	if (!end || !block_size || end / block_size > MEMORY_BLOCK_LIMIT)
 		return false;
 	for (size_t i = 0; (range = lm_topology_memory(topology, i)); i++)
-		packer->failed |= !lm_table_add(&nodes, &range->node);
+		packer->failed |= range->node >= 0 && !lm_table_add(&nodes, &range->node);
 	lm_pack_u64(packer, 1); /* the version */
 	lm_pack_u64(packer, block_size);
 	lm_pack_u64(packer, nodes.count);

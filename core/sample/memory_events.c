@@ -11,8 +11,6 @@
 #define DEFAULT_FREQUENCY 4000
 #define DEFAULT_LOAD_LATENCY 30
 
-#define PEBS_LEAST_LATENCY 3
-
 #define IBS_PERIOD_STEP 16
 #define IBS_LEAST_PERIOD 144
 #define IBS_LEAST_LATENCY 128
@@ -91,6 +89,20 @@ static int add_core_stores(const struct request *request, struct lm_sampler_even
 	return 0;
 }
 
+/*
+ * The driver wants it only to be in the group. If it sampled, blocked loads would arrive as samples
+ * without an operation, and it would take the one counter that stores can use half of the time.
+ */
+static int add_load_leader(const struct request *request, struct lm_error *err)
+{
+	struct perf_event_attr attr = common_attr(request);
+
+	attr.freq = 0;
+	attr.sample_period = 0;
+	attr.exclude_guest = 1;
+	return add_event(request, "mem-loads-aux", &attr, marked_event, err);
+}
+
 static int add_pebs_loads(const struct request *request, struct lm_error *err)
 {
 	unsigned int latency = request->options.load_latency ?: DEFAULT_LOAD_LATENCY;
@@ -98,13 +110,13 @@ static int add_pebs_loads(const struct request *request, struct lm_error *err)
 	char terms[64];
 	int result = 0;
 
-	if (latency < PEBS_LEAST_LATENCY)
+	if (latency < LM_PEBS_LEAST_LATENCY)
 		return LM_FAIL(err, -EINVAL, "PEBS needs a load latency of at least %d, not %u",
-			       PEBS_LEAST_LATENCY, latency);
+			       LM_PEBS_LEAST_LATENCY, latency);
 	/* Where it exists, loads get a data source only behind this event in one group. */
 	loads.in_group = lm_pmu_event_find(request->pmu, "mem-loads-aux");
 	if (loads.in_group)
-		result = add_core_event(request, "mem-loads-aux", pebs_event, err);
+		result = add_load_leader(request, err);
 	snprintf(terms, sizeof(terms), "mem-loads,ldlat=%u", latency);
 	return result ?: add_core_event(request, terms, loads, err);
 }
@@ -120,6 +132,7 @@ static int add_power(const struct request *request, struct lm_error *err)
 {
 	int result = 0;
 
+	request->sampler->driver_drops = true;
 	if (request->options.load_latency)
 		lm_context_warn(request->sampler->context,
 				"POWER has no load-latency threshold, so all loads are sampled");
@@ -237,16 +250,6 @@ static uint64_t default_frequency(const struct lm_context *context)
 	return MIN((uint64_t)limit, DEFAULT_FREQUENCY);
 }
 
-static bool serves(const struct lm_memory_source *source, struct lm_cpu cpu)
-{
-	const struct lm_pmu *pmu;
-
-	for (size_t i = 0; (pmu = lm_memory_source_pmu(source, i)); i++)
-		if (!lm_pmu_cpus(pmu) || lm_cpu_map_index(lm_pmu_cpus(pmu), cpu) >= 0)
-			return true;
-	return false;
-}
-
 /* Where only some kinds of core have the source, sharing on the others would pass for none. */
 static int warn_of_unserved_cpus(const struct lm_sampler *sampler,
 				 const struct lm_memory_source *source, struct lm_error *err)
@@ -257,11 +260,7 @@ static int warn_of_unserved_cpus(const struct lm_sampler *sampler,
 	int result = cpus ? 0 : lm_cpu_map_online(sampler->context, &online, err);
 	char list[256];
 
-	result = result ?: lm_cpu_map_new(&unserved, err);
-	cpus = cpus ?: online;
-	for (size_t i = 0; !result && i < lm_cpu_map_count(cpus); i++)
-		if (!serves(source, lm_cpu_map_at(cpus, i)))
-			result = lm_cpu_map_add(unserved, lm_cpu_map_at(cpus, i), err);
+	result = result ?: lm_memory_source_cpus(source, cpus ?: online, false, &unserved, err);
 	if (result || !lm_cpu_map_count(unserved))
 		return result;
 	lm_cpu_map_format(unserved, list, sizeof(list));
@@ -272,8 +271,8 @@ static int warn_of_unserved_cpus(const struct lm_sampler *sampler,
 	return 0;
 }
 
-int lm_sampler_add_memory(struct lm_sampler *sampler, const struct lm_memory_options *options,
-			  struct lm_error *err)
+int lm_sampler_add_source(struct lm_sampler *sampler, const struct lm_memory_source *source,
+			  const struct lm_memory_options *options, struct lm_error *err)
 {
 	static int (*const add_for[])(const struct request *request, struct lm_error *err) = {
 		[LM_MEMORY_PEBS] = add_pebs,
@@ -281,14 +280,22 @@ int lm_sampler_add_memory(struct lm_sampler *sampler, const struct lm_memory_opt
 		[LM_MEMORY_SPE] = add_spe,
 		[LM_MEMORY_POWER] = add_power,
 	};
-	AUTO(lm_memory_source) *source = NULL;
 	struct request request = { .sampler = sampler,
 				   .default_frequency = default_frequency(sampler->context) };
 	int result = lm_options_copy(&request.options, sizeof(request.options), options, err);
 
-	result = result ?: lm_memory_source_find(sampler->context, &source, err);
 	result = result ?: check_options(&request.options, source, err);
 	for (size_t i = 0; !result && (request.pmu = lm_memory_source_pmu(source, i)); i++)
 		result = add_for[source->kind](&request, err);
+	return result;
+}
+
+int lm_sampler_add_memory(struct lm_sampler *sampler, const struct lm_memory_options *options,
+			  struct lm_error *err)
+{
+	AUTO(lm_memory_source) *source = NULL;
+	int result = lm_memory_source_find(sampler->context, &source, err);
+
+	result = result ?: lm_sampler_add_source(sampler, source, options, err);
 	return result ?: warn_of_unserved_cpus(sampler, source, err);
 }

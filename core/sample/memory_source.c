@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "decode/spe_source.h"
 #include "language.h"
+#include "machine/cpu_map.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -68,15 +69,10 @@ bool lm_pmu_is_spe(struct lm_pmu *pmu)
 	return starts_with(lm_pmu_name(pmu), "arm_spe");
 }
 
-/* A guest may be shown the events of a PEBS that it was not given. */
+/* The kernel hides the event without PEBS. caps/max_precise is 0 until the first event opens. */
 static bool names_memory_events(struct lm_pmu *pmu)
 {
-	const char *precision;
-
-	if (!lm_pmu_is_core(pmu) || !lm_pmu_event_find(pmu, "mem-loads"))
-		return false;
-	precision = lm_pmu_capability(pmu, "max_precise");
-	return !precision || strcmp(precision, "0") != 0;
+	return lm_pmu_is_core(pmu) && lm_pmu_event_find(pmu, "mem-loads");
 }
 
 static bool gather(struct source *source, bool (*provides)(struct lm_pmu *pmu))
@@ -233,4 +229,28 @@ struct lm_pmu *lm_memory_source_pmu(const struct lm_memory_source *source, size_
 	const struct source *whole = (const struct source *)source;
 
 	return index < whole->pmu_count ? whole->pmus[index] : NULL;
+}
+
+static bool serves(const struct lm_memory_source *source, struct lm_cpu cpu)
+{
+	const struct lm_pmu *pmu;
+
+	for (size_t i = 0; (pmu = lm_memory_source_pmu(source, i)); i++)
+		if (!lm_pmu_cpus(pmu) || lm_cpu_map_index(lm_pmu_cpus(pmu), cpu) >= 0)
+			return true;
+	return false;
+}
+
+int lm_memory_source_cpus(const struct lm_memory_source *source, const struct lm_cpu_map *cpus,
+			  bool served, struct lm_cpu_map **chosen, struct lm_error *err)
+{
+	AUTO(lm_cpu_map) *map = NULL;
+	int result = lm_cpu_map_new(&map, err);
+
+	for (size_t i = 0; !result && i < lm_cpu_map_count(cpus); i++)
+		if (serves(source, lm_cpu_map_at(cpus, i)) == served)
+			result = lm_cpu_map_add(map, lm_cpu_map_at(cpus, i), err);
+	if (!result)
+		*chosen = TAKE(map);
+	return result;
 }

@@ -59,6 +59,7 @@ struct lm_sampler {
 	int wakeups; /* an epoll set */
 	bool is_open;
 	bool has_aux;
+	bool driver_drops; /* POWER's adds the samples without a type to an event's loss */
 	bool counts_loss; /* the kernel has PERF_FORMAT_LOST */
 
 	struct lm_sink sink;
@@ -74,6 +75,7 @@ struct lm_sampler {
 
 	struct lm_table threads; /* of pid_t: the target's, kept up to date for on_cpus events */
 	struct lm_table streams; /* see lm_sampler_admit() */
+	bool opens_late; /* the threads that are now opened may have inherited the events */
 	bool may_overlap; /* a thread may have both inherited events and its own */
 	bool selects_threads; /* some event is on_cpus */
 };

@@ -183,6 +183,8 @@ static int report_last_loss(struct lm_sampler *sampler, struct lm_error *err)
 
 	if (lost <= sampler->totals.lost_records)
 		return 0;
+	if (sampler->driver_drops && !sampler->totals.lost_records)
+		record.type = PERF_RECORD_LOST_SAMPLES;
 	record.event = sampler->events[0].recorded;
 	record.lost.id = record.event->ids[0];
 	record.lost.count = lost - sampler->totals.lost_records;

@@ -168,6 +168,10 @@ static int open_group(struct lm_sampler *sampler, size_t first, pid_t tid, size_
 			return LM_FAIL_MEMORY(err);
 		fd = open_once(sampler, &sampler->events[index], tid,
 			       sampler->rings[ring].cpu.number, leader, err);
+		/* An exclusive PMU, such as SPE, says so of a thread that has inherited the event.
+		 */
+		if (fd == -EBUSY && sampler->opens_late)
+			return 0;
 		if (fd < 0)
 			return fd;
 		sampler->opened[sampler->opened_count++] =
@@ -242,6 +246,7 @@ static int open_on_target(struct lm_sampler *sampler, struct lm_error *err)
 	if (count < 0)
 		return count;
 	first_pass = sampler->opened_count;
+	sampler->opens_late = !sampler->options.no_inherit;
 	for (int pass = 0; late > 0 && pass < LATE_THREAD_PASSES; pass++) {
 		late = open_on_late_threads(sampler, err);
 		if (late < 0)

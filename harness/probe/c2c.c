@@ -259,9 +259,8 @@ static char *word_doubt(const struct lm_c2c *c2c, double unknown_share)
 				 "worked out, such as a JIT compiler's",
 				 verdict->unseen_share * 100);
 	case LM_C2C_DOUBT_UNCOUNTED:
-		return xasprintf("%" PRIu64 " loads from another core's cache are of a kind that "
-				 "does not get a line listed; use `source: timer`",
-				 verdict->uncounted_transfers);
+	case LM_C2C_DOUBT_ONE_L2:
+		return xasprintf("%s; use `source: timer`", verdict->reason);
 	case LM_C2C_DOUBT_UNKNOWN_KIND:
 		/* @unknown_share leaves out the lines that are allowed. */
 		if (unknown_share <= LM_C2C_MOSTLY)

@@ -15,6 +15,7 @@ struct sighting {
 	double lines, false_lines, true_lines, share, cpu_share;
 	double reads, writes, misplaced, wrong_cpu, wrong_node, wrong_home, homes;
 	double local_transfers, remote_transfers, transfer_cycles, local_memory, remote_memory;
+	double l1_hits;
 };
 
 static const enum lm_c2c_source transfer_sources[] = {
@@ -81,6 +82,7 @@ static void add_sources(struct sighting *sighting, const struct lm_c2c_stats *st
 			sighting->transfer_cycles +=
 				loads * lm_c2c_mean_latency_from(stats, source);
 	}
+	sighting->l1_hits += (double)lm_c2c_loads_from(stats, LM_C2C_FROM_L1);
 	sighting->local_memory += (double)lm_c2c_loads_from(stats, LM_C2C_FROM_LOCAL_MEMORY);
 	sighting->remote_memory += (double)lm_c2c_loads_from(stats, LM_C2C_FROM_REMOTE_MEMORY);
 }
@@ -203,6 +205,8 @@ static void report_hardware(struct evaluation *evaluation, const struct sighting
 	set(evaluation, sighting, "local_transfers", sighting->local_transfers);
 	set(evaluation, sighting, "remote_transfers", sighting->remote_transfers);
 	set(evaluation, sighting, "transfer_rate", transfers / sighting->reads);
+	set(evaluation, sighting, "transfer_miss_rate",
+	    transfers / (sighting->reads - sighting->l1_hits));
 	set(evaluation, sighting, "transfer_share",
 	    transfers / (double)lm_c2c_transfers(totals->stats));
 	set(evaluation, sighting, "transfer_latency", sighting->transfer_cycles / transfers);
@@ -289,6 +293,7 @@ void list_object_metrics(const json_t *with, metric_visitor *visit, void *user)
 		{ "local_transfers", "those from this node" },
 		{ "remote_transfers", "those from another node, or on AMD another core complex" },
 		{ "transfer_rate", "transfers over its loads" },
+		{ "transfer_miss_rate", "transfers over those of its loads that missed L1" },
 		{ "transfer_share", "its part of all transfers" },
 		{ "transfer_latency", "their mean latency", "cycles" },
 		{ "local_memory", "its loads that this node's memory served" },

@@ -75,6 +75,7 @@ struct page {
 	uint64_t address;
 	int node;
 	int cpu_node;
+	bool in_shared_block; /* of memory that sysfs lists under two nodes */
 };
 
 static size_t stated_pages(const struct ground_truth *truth, struct page **pages)
@@ -92,21 +93,45 @@ static size_t stated_pages(const struct ground_truth *truth, struct page **pages
 	return count;
 }
 
-/* The stated pages were faulted in by stores. Nothing is claimed about any cache level. */
-static int add_as_store(void *c2c, const struct lm_record *record, struct lm_error *err)
-{
-	struct lm_record store = *record;
-
-	if (record->type != PERF_RECORD_SAMPLE)
-		return lm_c2c_add(c2c, record, err);
-	store.bytes = NULL;
-	store.sample.data_source = PERF_MEM_S(OP, STORE) | PERF_MEM_S(LVL, NA);
-	return lm_c2c_add(c2c, &store, err);
-}
-
 static int compare_pages(const void *a, const void *b)
 {
 	return COMPARE(((const struct page *)a)->address, ((const struct page *)b)->address);
+}
+
+struct feed {
+	struct lm_c2c *c2c;
+	const struct lm_topology *topology;
+	struct page *pages; /* sorted */
+	size_t count;
+};
+
+static bool is_in_shared_block(const struct lm_topology *topology, uint64_t physical)
+{
+	const struct lm_memory_range *range;
+
+	for (size_t i = 0; (range = lm_topology_memory(topology, i)); i++)
+		if (range->start <= physical && physical < range->end)
+			return range->node < 0;
+	return false;
+}
+
+/* The stated pages were faulted in by stores. Nothing is claimed about any cache level. */
+static int add_as_store(void *user, const struct lm_record *record, struct lm_error *err)
+{
+	const struct feed *feed = user;
+	struct lm_record store = *record;
+	struct page *page;
+
+	if (record->type != PERF_RECORD_SAMPLE)
+		return lm_c2c_add(feed->c2c, record, err);
+	page = bsearch(&(struct page){ .address = record->sample.address }, feed->pages,
+		       feed->count, sizeof(*page), compare_pages);
+	if (page)
+		page->in_shared_block =
+			is_in_shared_block(feed->topology, record->sample.physical_address);
+	store.bytes = NULL;
+	store.sample.data_source = PERF_MEM_S(OP, STORE) | PERF_MEM_S(LVL, NA);
+	return lm_c2c_add(feed->c2c, &store, err);
 }
 
 static bool is_accessed_from(const struct lm_c2c_line *line, int node)
@@ -123,7 +148,6 @@ static void report_pages(struct evaluation *evaluation, const struct lm_c2c *c2c
 	double sampled = 0, home_right = 0, cpu_right = 0;
 	const struct lm_c2c_line *line;
 
-	qsort(pages, count, sizeof(*pages), compare_pages);
 	for (size_t index = 0; (line = lm_c2c_kept_line(c2c, index)); index++) {
 		const struct page key = { .address = line->address };
 		const struct page *page = bsearch(&key, pages, count, sizeof(key), compare_pages);
@@ -131,8 +155,10 @@ static void report_pages(struct evaluation *evaluation, const struct lm_c2c *c2c
 		if (!page)
 			continue;
 		sampled++;
-		home_right +=
-			line->placement->node_count == 1 && line->placement->nodes[0] == page->node;
+		home_right += line->placement->node_count
+				      ? line->placement->node_count == 1 &&
+						line->placement->nodes[0] == page->node
+				      : page->in_shared_block;
 		cpu_right += is_accessed_from(line, page->cpu_node);
 	}
 	evaluation_metric(evaluation, sampled, "pages.sampled");
@@ -150,10 +176,12 @@ static int evaluate(struct evaluation *evaluation, struct lm_error *err)
 	const struct lm_recording *recording;
 	AUTO(lm_reader) *reader = NULL;
 	AUTO(lm_c2c) *c2c = NULL;
+	struct feed feed;
 	int ret;
 
 	if (!pages)
 		return LM_FAIL(err, -EINVAL, "the workload stated no `page ADDRESS NODE CPU_NODE`");
+	qsort(pages, count, sizeof(*pages), compare_pages);
 	for (size_t i = 0; i < count; i++)
 		keep[i] = (struct lm_c2c_range){ .start = pages[i].address, .size = 1 };
 	ret = lm_reader_open(evaluation->context, path, NULL, &reader, err);
@@ -162,8 +190,9 @@ static int evaluate(struct evaluation *evaluation, struct lm_error *err)
 	recording = lm_reader_recording(reader);
 	need_memory_blocks(evaluation, lm_recording_topology(recording));
 	ret = lm_c2c_new(evaluation->context, recording, &options, &c2c, err);
+	feed = (struct feed){ c2c, lm_recording_topology(recording), pages, count };
 	if (!ret)
-		ret = lm_reader_read(reader, (struct lm_sink){ add_as_store, c2c }, err);
+		ret = lm_reader_read(reader, (struct lm_sink){ add_as_store, &feed }, err);
 	if (!ret)
 		ret = lm_c2c_finish(c2c, err);
 	if (!ret)
@@ -174,7 +203,9 @@ static int evaluate(struct evaluation *evaluation, struct lm_error *err)
 static const struct probe_metric metrics[] = {
 	{ "pages.sampled",
 	  .description = "pages of `page ADDRESS NODE CPU_NODE` lines that faulted" },
-	{ "pages.right_home_node", .description = "those whose physical address is on NODE" },
+	{ "pages.right_home_node",
+	  .description =
+		  "those whose physical address is on NODE, or in a block that nodes share" },
 	{ "pages.right_cpu_node", .description = "those that c2c saw touched from CPU_NODE only" },
 	{ 0 },
 };

@@ -61,22 +61,39 @@ __attribute__((constructor)) static void remember_allowed_cpus(void)
 		die("cannot read the allowed CPUs: %m");
 }
 
-int pick_cores(int *cpus, int wanted, int node)
+static int second_level_cache_of(int cpu)
 {
-	bool core_taken[CPU_LIMIT] = { 0 };
+	return first_of_group(cpu, "cache/index2/shared_cpu_list", core_of(cpu));
+}
+
+static int pick_apart(int *cpus, int wanted, int node, int (*group_of)(int cpu))
+{
+	bool taken[CPU_LIMIT] = { 0 };
 	int found = 0;
 
 	for (int near_only = 1; near_only >= 0; near_only--) {
 		for (int cpu = 0; cpu < CPU_LIMIT && found < wanted; cpu++) {
 			if (!CPU_ISSET_S(cpu, sizeof(allowed), allowed) ||
-			    (node >= 0 && node_of_cpu(cpu) != node) || core_taken[core_of(cpu)] ||
+			    (node >= 0 && node_of_cpu(cpu) != node) || taken[group_of(cpu)] ||
 			    (near_only && found && !share_last_level_cache(cpus[0], cpu)))
 				continue;
-			core_taken[core_of(cpu)] = true;
+			taken[group_of(cpu)] = true;
 			cpus[found++] = cpu;
 		}
 	}
 	return found;
+}
+
+int pick_cores(int *cpus, int wanted, int node)
+{
+	return pick_apart(cpus, wanted, node, core_of);
+}
+
+int pick_rivals(int *cpus, int wanted, int node)
+{
+	int found = pick_apart(cpus, wanted, node, second_level_cache_of);
+
+	return found >= 2 ? found : pick_cores(cpus, wanted, node);
 }
 
 struct cpu_mask {

@@ -15,6 +15,12 @@
  */
 int pick_cores(int *cpus, int wanted, int node);
 
+/*
+ * The same for threads that are to contend, each behind an L2 cache of its own: within one, as in a
+ * module of E-cores, a modified line reads as a plain hit. With a single L2, as pick_cores().
+ */
+int pick_rivals(int *cpus, int wanted, int node);
+
 /* Whether the CPUs are in one socket. */
 bool share_socket(int cpu, int other);
 

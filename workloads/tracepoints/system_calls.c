@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -63,6 +64,16 @@ void seeks(void)
 	state_seeks(0, calls);
 }
 
+/* POWER's `sc` flags an error in a register and keeps it positive. libc takes `scv` if it can. */
+static long traced_error(int error)
+{
+#ifdef __powerpc__
+	if (!(getauxval(AT_HWCAP2) & PPC_FEATURE2_SCV))
+		return error;
+#endif
+	return -error;
+}
+
 /* Every other call fails, and the kernel returns the negated error number. */
 void results(void)
 {
@@ -73,7 +84,7 @@ void results(void)
 	for (long call = 0; call < calls; call++) {
 		truth_line(ENTER "offset=%ld", offset_of(call));
 		truth_line("record syscalls:sys_exit_lseek ret=%ld",
-			   call % 2 ? -EBADF : offset_of(call));
+			   call % 2 ? traced_error(EBADF) : offset_of(call));
 	}
 }
 

@@ -7,6 +7,8 @@
 #include "base/error.h"
 #include "base/options.h"
 #include "language.h"
+#include "machine/topology.h"
+#include "sample/memory_source.h"
 
 #include <linesman/c2c_recorder.h>
 #include <linesman/symbol.h>
@@ -51,7 +53,7 @@ struct lm_c2c_recorder {
 };
 
 DEFINE_AUTO(lm_c2c_recorder);
-DEFINE_AUTO(lm_memory_source);
+DEFINE_AUTO(lm_topology);
 
 int lm_c2c_recorder_new(const struct lm_context *context, struct lm_target *target,
 			const struct lm_c2c_recorder_options *options,
@@ -126,6 +128,28 @@ static int new_sampler(struct lm_c2c_recorder *recorder, struct lm_recording *ev
 					 &recorder->sampler, err);
 }
 
+static bool has_one_l2(const struct lm_context *context)
+{
+	AUTO(lm_topology) *topology = NULL;
+
+	return lm_topology_load(context, LM_TOPOLOGY_CACHES, &topology, NULL) == 0 &&
+	       lm_topology_count_caches(topology, 2, lm_topology_cpus(topology)) == 1;
+}
+
+/* Refuses hardware that would list no line at all, where the timer finds them. */
+static int check_fitness(const struct lm_c2c_recorder *recorder,
+			 const struct lm_memory_source *source, struct lm_error *err)
+{
+	if (recorder->options.source != LM_C2C_WITH_BEST)
+		return 0;
+	if (has_one_l2(recorder->context))
+		return LM_FAIL(err, -ENODEV,
+			       "all cores share one L2 cache, within which %s shows "
+			       "no transfer",
+			       source->name);
+	return lm_memory_source_try(recorder->context, source, NULL, err);
+}
+
 static int open_hardware(struct lm_c2c_recorder *recorder, struct lm_error *err)
 {
 	AUTO(lm_memory_source) *source = NULL;
@@ -133,7 +157,6 @@ static int open_hardware(struct lm_c2c_recorder *recorder, struct lm_error *err)
 
 	if (result)
 		return result;
-	/* Such hardware would list no line at all, where the timer finds them. */
 	if (source->blind_spot && recorder->options.source == LM_C2C_WITH_BEST)
 		return LM_FAIL(err, -ENODEV, "%s", source->blind_spot);
 	result = lm_recording_new(&recorder->header, err)
@@ -142,6 +165,7 @@ static int open_hardware(struct lm_c2c_recorder *recorder, struct lm_error *err)
 		return result;
 	result = lm_sampler_add_memory(recorder->sampler, &recorder->memory, err);
 	recorder->summary.bad_options = result == -EINVAL || result == -ERANGE;
+	result = result ?: check_fitness(recorder, source, err);
 	result = result ?: lm_sampler_open(recorder->sampler, err);
 	if (result)
 		return result;

@@ -46,6 +46,8 @@ struct lm_c2c {
 	bool finished;
 	bool unwinds; /* see lm_c2c_can_unwind() */
 	enum lm_c2c_counter metric;
+	unsigned int ranked_sources; /* what it is meant to count: a bit for each lm_c2c_source */
+	bool has_atom_stores; /* see lm_is_atom_store() */
 	struct lm_class_set classes;
 	struct lm_key_maker keys;
 
@@ -99,9 +101,17 @@ static inline bool lm_c2c_is_inferred(const struct lm_c2c *c2c)
 /* Whether a sample of @class shows that its line is shared. */
 static inline bool lm_c2c_class_shares(const struct lm_c2c *c2c, int class)
 {
-	const uint8_t *raises = lm_class_at(&c2c->classes, class)->raises;
+	return lm_class_at(&c2c->classes, class)->shares;
+}
 
-	return raises[LM_C2C_TOT_HITM] | raises[LM_C2C_TOT_PEER];
+/* What a sample of @class adds to the display metric: perf's count, or a transfer that it drops. */
+static inline uint8_t lm_c2c_class_metric(const struct lm_c2c *c2c,
+					  const struct lm_sample_class *class)
+{
+	if (class->raises[c2c->metric] || !class->shares)
+		return class->raises[c2c->metric];
+	return !c2c->options.display ||
+	       (!class->raises[LM_C2C_TOT_HITM] && c2c->ranked_sources >> class->source & 1);
 }
 
 /* Whether the mappings are now as they were at @time. The survey noted when they change. */

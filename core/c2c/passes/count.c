@@ -129,7 +129,7 @@ int lm_c2c_make_hot(struct lm_c2c *c2c, const struct lm_observation *seen,
 		.frame = seen->frame,
 		.load = class->raises[LM_C2C_LOAD],
 		.store = class->raises[LM_C2C_STORE],
-		.metric = class->raises[c2c->metric],
+		.metric = lm_c2c_class_metric(c2c, class),
 		.transfer = class->transfer,
 	};
 	if (lm_c2c_is_inferred(c2c)) {

@@ -129,6 +129,15 @@ static inline enum sample_kind read_sample(struct lm_c2c *c2c, const struct lm_s
 	return lm_c2c_is_inferred(c2c) ? read_inferred(sample, seen, outcome) : SAMPLE_MEMORY;
 }
 
+static inline uint64_t data_source_of(const struct lm_c2c *c2c, const struct lm_sample *sample)
+{
+	union perf_mem_data_src word = { .val = sample->data_source };
+
+	if (c2c->has_atom_stores && sample->event && lm_is_atom_store(sample->event->attr))
+		word.mem_op = PERF_MEM_OP_STORE;
+	return word.val;
+}
+
 static inline int classify(struct lm_c2c *c2c, const struct lm_sample *sample,
 			   struct lm_observation *seen, bool unmapped)
 {
@@ -136,7 +145,7 @@ static inline int classify(struct lm_c2c *c2c, const struct lm_sample *sample,
 		seen->class = lm_class_number(&c2c->classes, lm_access_data_source(&seen->access),
 					      LM_SAMPLE_INFERRED);
 	else
-		seen->class = lm_class_number(&c2c->classes, sample->data_source,
+		seen->class = lm_class_number(&c2c->classes, data_source_of(c2c, sample),
 					      (sample->address ? LM_SAMPLE_ADDRESSED : 0) |
 						      (unmapped ? LM_SAMPLE_UNMAPPED : 0));
 	return seen->class < 0 ? -ENOMEM : 0;
@@ -146,7 +155,7 @@ static inline int locate(struct lm_c2c *c2c, const struct lm_sample *sample,
 			 struct lm_observation *seen)
 {
 	if (!lm_c2c_is_inferred(c2c))
-		return lm_c2c_locate_sampled(c2c, sample->data_source, seen);
+		return lm_c2c_locate_sampled(c2c, data_source_of(c2c, sample), seen);
 	lm_c2c_locate_data(c2c, seen);
 	lm_c2c_locate_code(c2c, seen);
 	return classify(c2c, sample, seen, false);
@@ -189,11 +198,12 @@ int lm_c2c_screen_for_survey(void *user, const struct lm_record *record, struct 
 {
 	const struct lm_sample *sample = &record->sample;
 	struct lm_c2c *c2c = user;
-	int class = lm_class_number(&c2c->classes, sample->data_source,
-				    sample->address ? LM_SAMPLE_ADDRESSED : 0);
+	int class;
 
 	if (!c2c->begun)
 		lm_c2c_begin(c2c);
+	class = lm_class_number(&c2c->classes, data_source_of(c2c, sample),
+				sample->address ? LM_SAMPLE_ADDRESSED : 0);
 	return class < 0 ? LM_FAIL_MEMORY(err) : needs_survey(c2c, sample, class);
 }
 

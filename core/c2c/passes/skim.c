@@ -7,8 +7,8 @@
 /* Whether the samples have what the loops below read without asking. */
 static bool is_skimmable(const struct lm_c2c *c2c, const struct lm_fixed_layout *at)
 {
-	return c2c->begun && !lm_c2c_is_inferred(c2c) && at->ip && at->thread && at->address &&
-	       at->data_source;
+	return c2c->begun && !lm_c2c_is_inferred(c2c) && !c2c->has_atom_stores && at->ip &&
+	       at->thread && at->address && at->data_source;
 }
 
 struct survey_note {

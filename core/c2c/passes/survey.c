@@ -45,6 +45,24 @@ static unsigned int line_size_of(const struct lm_recording *recording, const cha
 	return strncmp(architecture, "ppc", 3) ? DEFAULT_LINE_SIZE : POWER_LINE_SIZE;
 }
 
+static unsigned int sources_of(enum lm_c2c_display display)
+{
+	if (display == LM_C2C_DISPLAY_PEER)
+		return 1 << LM_C2C_FROM_LOCAL_PEER | 1 << LM_C2C_FROM_REMOTE_PEER;
+	return (display != LM_C2C_DISPLAY_REMOTE) << LM_C2C_FROM_LOCAL_HITM |
+	       (display != LM_C2C_DISPLAY_LOCAL) << LM_C2C_FROM_REMOTE_HITM;
+}
+
+static bool has_atom_stores(const struct lm_recording *recording)
+{
+	const struct lm_record_event *event;
+
+	for (size_t i = 0; (event = lm_recording_event_at(recording, i)); i++)
+		if (lm_is_atom_store(event->attr))
+			return true;
+	return false;
+}
+
 /* Waits for the first sample, since a pipe describes its events and its machine as it goes. */
 void lm_c2c_begin(struct lm_c2c *c2c)
 {
@@ -72,6 +90,8 @@ void lm_c2c_begin(struct lm_c2c *c2c)
 		totals->display = arm ? LM_C2C_DISPLAY_PEER : LM_C2C_DISPLAY_TOTAL;
 	}
 	c2c->metric = metrics[totals->display];
+	c2c->ranked_sources = sources_of(totals->display);
+	c2c->has_atom_stores = has_atom_stores(c2c->recording);
 	lm_key_maker_begin(&c2c->keys, totals->line_size, c2c->options.by_backing);
 }
 
@@ -92,7 +112,7 @@ bool lm_c2c_keeps(const struct lm_c2c *c2c, uint64_t address, pid_t pid)
 
 int lm_c2c_survey(struct lm_c2c *c2c, const struct lm_observation *seen)
 {
-	const uint8_t *raises = lm_class_at(&c2c->classes, seen->class)->raises;
+	const struct lm_sample_class *class = lm_class_at(&c2c->classes, seen->class);
 	struct lm_line_key key;
 	struct lm_line *line;
 
@@ -105,12 +125,12 @@ int lm_c2c_survey(struct lm_c2c *c2c, const struct lm_observation *seen)
 		line->first_tid = seen->tid;
 	line->sampled = true;
 	line->kept |= lm_c2c_keeps(c2c, seen->access.address, seen->pid);
-	line->written |= raises[LM_C2C_STORE];
-	line->metric += raises[c2c->metric];
+	line->written |= class->raises[LM_C2C_STORE];
+	line->metric += lm_c2c_class_metric(c2c, class);
 	if (lm_c2c_is_inferred(c2c))
 		line->shared |= seen->tid != line->first_tid;
 	else
-		line->shared |= lm_c2c_class_shares(c2c, seen->class);
+		line->shared |= class->shares;
 	return 0;
 }
 

@@ -213,6 +213,46 @@ static int publish_events(struct lm_c2c *c2c)
 	return 0;
 }
 
+/* A program may well have none, and that says much. */
+static bool asked_for_slow_loads(const struct lm_c2c *c2c)
+{
+	const struct lm_record_event *event;
+
+	for (size_t i = 0; (event = lm_recording_event_at(c2c->recording, i)); i++)
+		if (strstr(event->name, "mem-loads") && strstr(event->name, "ldlat"))
+			return true;
+	return false;
+}
+
+/* Finds the sampled CPUs of different cores that are behind one L2 cache. */
+static void find_shared_l2(struct lm_c2c *c2c)
+{
+	struct lm_c2c_totals *totals = &c2c->totals;
+	const struct lm_tally *cpus = &c2c->overlap.cpus;
+	const struct lm_cache *cache;
+
+	lm_tally_compact(&c2c->overlap.cpus);
+	for (size_t i = 0; (cache = lm_topology_cache(totals->topology, i)); i++) {
+		const struct lm_cpu_place *first = NULL;
+		bool several = false;
+		size_t behind = 0;
+
+		for (uint32_t at = 0; cache->level == 2 && at < cpus->count; at++) {
+			struct lm_cpu cpu = { cpus->entries[at].id };
+			const struct lm_cpu_place *place = lm_topology_place(totals->topology, cpu);
+
+			if (!place || lm_cpu_map_index(cache->cpus, cpu) < 0)
+				continue;
+			first = first ?: place;
+			several |=
+				place != first && (place->core < 0 || place->core != first->core);
+			behind++;
+		}
+		totals->shared_l2 |= several;
+		totals->one_l2 |= several && behind == cpus->count;
+	}
+}
+
 /* A sample that shows a transfer refutes whatever the CPU's id suggests. */
 static const char *blind_reason(const struct lm_c2c *c2c)
 {
@@ -226,7 +266,7 @@ static const char *blind_reason(const struct lm_c2c *c2c)
 		if (lm_class_at(&c2c->classes, i)->transfer)
 			return NULL;
 	}
-	if (!loads && lm_c2c_count(stats, LM_C2C_STORE))
+	if (!loads && lm_c2c_count(stats, LM_C2C_STORE) && !asked_for_slow_loads(c2c))
 		return "only stores were sampled, and a transfer between caches shows only in "
 		       "loads";
 	if (!loads && lm_c2c_count(stats, LM_C2C_NOPARSE))
@@ -258,6 +298,7 @@ int lm_c2c_publish(struct lm_c2c *c2c)
 	totals->jit_share = share_of(c2c->jit_ticks, totals->ticks);
 	if (!lm_c2c_is_inferred(c2c)) {
 		totals->blind_reason = blind_reason(c2c);
+		find_shared_l2(c2c);
 		evidence = lm_c2c_count(&c2c->stats, LM_C2C_LOAD) +
 			   lm_c2c_count(&c2c->stats, LM_C2C_STORE);
 	}

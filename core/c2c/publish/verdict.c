@@ -21,8 +21,9 @@ static const char *const reasons[] = {
 	[LM_C2C_DOUBT_TOO_SHORT] = "the run was too short to judge",
 	[LM_C2C_DOUBT_TOOK_TURNS] = "the threads hardly ever ran at once",
 	[LM_C2C_DOUBT_UNSEEN_CODE] = "most of the time went to code that could not be judged",
-	[LM_C2C_DOUBT_UNCOUNTED] = "perf's counters drop this CPU's transfers",
+	[LM_C2C_DOUBT_UNCOUNTED] = "most transfers were sampled without an address",
 	[LM_C2C_DOUBT_UNKNOWN_KIND] = "most of the contention is of unknown kind",
+	[LM_C2C_DOUBT_ONE_L2] = "the threads shared one L2 cache, within which no transfer shows",
 };
 
 static enum lm_c2c_doubt find_doubt(const struct lm_c2c_totals *totals,
@@ -40,6 +41,8 @@ static enum lm_c2c_doubt find_doubt(const struct lm_c2c_totals *totals,
 		return LM_C2C_DOUBT_TOO_SHORT;
 	if (totals->took_turns)
 		return LM_C2C_DOUBT_TOOK_TURNS;
+	if (totals->one_l2)
+		return LM_C2C_DOUBT_ONE_L2;
 	if (verdict->unseen_share > LM_C2C_MOSTLY)
 		return LM_C2C_DOUBT_UNSEEN_CODE;
 	if (verdict->uncounted_transfers > MAX(lm_c2c_transfers(totals->shared), STRAY_TRANSFERS))

@@ -240,6 +240,7 @@ struct lm_sample_class lm_classify_sample(uint64_t data_source, unsigned int tra
 		class.latency = latency_of(raises);
 		class.transfer = word.mem_snoop & PERF_MEM_SNOOP_HITM ||
 				 word.mem_snoopx & PERF_MEM_SNOOPX_PEER;
+		class.shares = class.transfer && traits & LM_SAMPLE_ADDRESSED;
 	}
 	return class;
 }

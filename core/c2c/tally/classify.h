@@ -15,6 +15,7 @@ struct lm_sample_class {
 	uint8_t source; /* enum lm_c2c_source, of a load */
 	uint8_t latency; /* enum lm_c2c_latency, of a load */
 	bool transfer; /* by the exact classification, a load from another core's cache */
+	bool shares; /* that, with an address: it shows that its line is shared */
 };
 
 /* What a class depends on beside the data source. */
@@ -25,5 +26,14 @@ enum lm_sample_trait {
 };
 
 struct lm_sample_class lm_classify_sample(uint64_t data_source, unsigned int traits);
+
+/*
+ * Whether @attr is `mem-stores` of Intel's E-cores. Their driver long took the operation from its
+ * table of loads, so these samples may call themselves loads.
+ */
+static inline bool lm_is_atom_store(const struct perf_event_attr *attr)
+{
+	return attr->precise_ip && attr->type >= PERF_TYPE_RAW && (attr->config & 0xffff) == 0x06d0;
+}
 
 #endif

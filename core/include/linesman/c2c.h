@@ -126,7 +126,10 @@ enum lm_c2c_sharing {
 	LM_C2C_NOT_CONTENDED, /* only for lines that were asked for: `keep` and `show_all` */
 };
 
-/* What ranks the lines, and what their shares are shares of. */
+/*
+ * What ranks the lines, and what their shares are shares of. The transfers that perf's counter
+ * drops, such as HITM in another core's L2, count too; by default, every transfer does.
+ */
 enum lm_c2c_display {
 	LM_C2C_DISPLAY_DEFAULT, /* peer for arm64, time for inferred evidence, else total */
 	LM_C2C_DISPLAY_TOTAL, /* tot_hitm */
@@ -208,6 +211,9 @@ struct lm_c2c_totals {
 	bool took_turns;
 	/* The kernel took the events off a process that started a privileged program. */
 	bool detached;
+	/* Hardware shows no transfer between cores that share an L2 cache, as E-cores do. */
+	bool shared_l2; /* some of the sampled cores did */
+	bool one_l2; /* all of them did */
 };
 
 /* One thread's part in an access. */
@@ -348,6 +354,7 @@ enum lm_c2c_doubt {
 	LM_C2C_DOUBT_UNSEEN_CODE, /* see @unseen_share */
 	LM_C2C_DOUBT_UNCOUNTED, /* see @uncounted_transfers */
 	LM_C2C_DOUBT_UNKNOWN_KIND, /* see @unknown_share */
+	LM_C2C_DOUBT_ONE_L2, /* see lm_c2c_totals.one_l2 */
 };
 
 /* A program is free of false sharing when it has no @false_sharing_lines and there is no @doubt. */
@@ -359,7 +366,7 @@ struct lm_c2c_verdict {
 	size_t false_sharing_lines; /* likewise */
 	double unknown_share; /* of the contention: on lines whose kind could not be told */
 	double unseen_share; /* of the CPU time: in undecoded or generated code */
-	/* Those that perf's counters drop, on lines that they therefore do not take for shared. */
+	/* Those that were sampled without an address, and so are on no line. */
 	uint64_t uncounted_transfers;
 };
 

@@ -1,6 +1,6 @@
 /*
  * What this machine advertises and permits, and if not, why not. Whether a facility then works is
- * for a check to find out: nothing here counts or samples.
+ * for a check to find out. Only a memory source is tried, on a thread that lives for a moment.
  */
 #ifndef LINESMAN_CAPABILITY_H
 #define LINESMAN_CAPABILITY_H

@@ -152,9 +152,9 @@ Test(c2c_aggregate, coalescing_by_offset_alone_joins_the_instructions)
 }
 
 /* Of a recording whose samples all have @data_source; "" when it can show transfers. */
-static char *blind_reason_with(uint64_t data_source)
+static char *blind_reason_on(enum vendor vendor, uint64_t data_source)
 {
-	struct generator *generator = begin((struct generated_machine){ 0 });
+	struct generator *generator = begin((struct generated_machine){ .vendor = vendor });
 
 	GENERATE_ACCESS(generator, .pid = 100, .address = DATA, .data_source = data_source);
 	generator_close(generator);
@@ -162,6 +162,83 @@ static char *blind_reason_with(uint64_t data_source)
 	AUTO(lm_c2c) *c2c = AGGREGATE();
 
 	return text_of("%s", lm_c2c_totals(c2c)->blind_reason ?: "");
+}
+
+static char *blind_reason_with(uint64_t data_source)
+{
+	return blind_reason_on(VENDOR_POWER, data_source);
+}
+
+Test(c2c_aggregate, a_program_without_one_slow_load_is_seen_to_have_no_transfer)
+{
+	cr_assert_str_empty(blind_reason_on(VENDOR_SKYLAKE, PERF_MEM_S(OP, STORE)));
+}
+
+Test(c2c_aggregate, every_kind_of_transfer_lists_and_ranks_its_line)
+{
+	const uint64_t hitm = PERF_MEM_S(OP, LOAD) | PERF_MEM_S(SNOOP, HITM);
+	const uint64_t words[] = {
+		hitm | PERF_MEM_S(LVL, HIT) | PERF_MEM_S(LVL, L2), /* POWER's */
+		hitm | PERF_MEM_S(LVL, MISS) | PERF_MEM_S(LVL, L3), /* Lion Cove's */
+		hitm | PERF_MEM_S(LVL, HIT) | PERF_MEM_S(LVL, L3),
+		encode_data_source(VENDOR_NEOVERSE, false, SERVED_LOCAL_HITM, false),
+	};
+	struct generator *generator = begin((struct generated_machine){ 0 });
+
+	for (size_t line = 0; line < ARRAY_SIZE(words); line++)
+		for (size_t i = line; i < 10; i++)
+			GENERATE_ACCESS(generator, .pid = 100, .address = DATA + 64 * line,
+					.data_source = words[line]);
+	generator_close(generator);
+
+	AUTO(lm_c2c) *c2c = AGGREGATE();
+	AUTO(lm_c2c) *local = AGGREGATE(.display = LM_C2C_DISPLAY_LOCAL);
+	AUTO(lm_c2c) *remote = AGGREGATE(.display = LM_C2C_DISPLAY_REMOTE);
+
+	cr_assert(line_count(c2c) == 4 && line_count(local) == 3 && line_count(remote) == 0);
+	for (size_t line = 0; line < ARRAY_SIZE(words); line++)
+		cr_expect_eq(lm_c2c_line(c2c, line)->metric, 10 - line);
+	cr_expect_eq(lm_c2c_count(lm_c2c_totals(c2c)->stats, LM_C2C_TOT_HITM), 8);
+}
+
+Test(c2c_aggregate, a_store_of_an_e_core_is_a_store_whatever_it_calls_itself)
+{
+	struct generator *generator = begin((struct generated_machine){ .atom_stores = true });
+
+	for (int i = 0; i < 300; i++)
+		GENERATE_ACCESS(generator, .pid = 100, .address = DATA, .store = i % 3,
+				.data_source = encode_data_source(VENDOR_SKYLAKE, false,
+								  SERVED_LOCAL_HITM, false));
+	generator_close(generator);
+
+	AUTO(lm_c2c) *c2c = AGGREGATE();
+
+	cr_expect_eq(lm_c2c_count(lm_c2c_totals(c2c)->stats, LM_C2C_STORE), 200);
+	cr_expect_eq(lm_c2c_line(c2c, 0)->metric, 100);
+}
+
+/* Of a recording without a transfer on the first @cpus CPUs, of which 0 and 1 share an L2. */
+static struct lm_c2c *quiet_on(unsigned int cpus)
+{
+	struct generator *generator =
+		begin((struct generated_machine){ .line_size = 64, .shared_l2 = "0-1" });
+
+	for (unsigned int i = 0; i < 300; i++)
+		GENERATE_ACCESS(generator, .pid = 100, .tid = 100 + i % cpus, .cpu = i % cpus,
+				.address = DATA);
+	generator_close(generator);
+	return AGGREGATE();
+}
+
+Test(c2c_aggregate, cores_behind_one_l2_are_not_given_a_clean_bill)
+{
+	AUTO(lm_c2c) *one = quiet_on(1);
+	AUTO(lm_c2c) *two = quiet_on(2);
+	AUTO(lm_c2c) *three = quiet_on(3);
+
+	cr_expect(!lm_c2c_totals(one)->shared_l2);
+	cr_expect_eq(lm_c2c_verdict(two)->doubt, LM_C2C_DOUBT_ONE_L2);
+	cr_expect(lm_c2c_totals(three)->shared_l2 && !lm_c2c_verdict(three)->doubt);
 }
 
 Test(c2c_aggregate, samples_that_name_no_source_cannot_show_a_transfer)

@@ -37,6 +37,12 @@ Test(c2c_verdict, finding_nothing_is_clean_only_without_a_doubt)
 	}
 }
 
+Test(c2c_verdict, hardware_sees_nothing_within_one_l2)
+{
+	cr_expect_eq(verdict_on((struct lm_c2c_totals){ .one_l2 = true }, NULL).doubt,
+		     LM_C2C_DOUBT_ONE_L2);
+}
+
 Test(c2c_verdict, a_finding_stands_despite_a_doubt)
 {
 	struct lm_c2c_verdict verdict =

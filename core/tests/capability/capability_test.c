@@ -115,6 +115,7 @@ Test(capability, each_machine_gets_its_own_answer)
 		{ FIXTURE_SKYLAKE, "snoop-hitm", "met" },
 		{ FIXTURE_SKYLAKE, "snoop-peer", "HITM, not peer hits" },
 		{ FIXTURE_SKYLAKE, "memory-stores", "met" },
+		{ FIXTURE_SKYLAKE, "not memory-trial", "met" },
 		{ FIXTURE_SKYLAKE, "rdpmc", "met" },
 		{ FIXTURE_SKYLAKE, "vendor:intel", "met" },
 		{ FIXTURE_SKYLAKE, "flag:absent", "lacks the flag absent" },
@@ -136,6 +137,9 @@ Test(capability, each_machine_gets_its_own_answer)
 		{ FIXTURE_GUEST_WITHOUT_PMU, "pmu-expected", "virtual machine" },
 		{ FIXTURE_GUEST_WITHOUT_PEBS, "pmu", "met" },
 		{ FIXTURE_GUEST_WITHOUT_PEBS, "not memory-sampling", "met" },
+		{ FIXTURE_GUEST_SHOWN_PEBS, "hitm", "; use bare metal, since hypervisors" },
+		{ FIXTURE_GUEST_SHOWN_PEBS, "intel-model:85,140-150", "met" },
+		{ FIXTURE_GUEST_SHOWN_PEBS, "intel-model:85", "GenuineIntel,6,143" },
 		{ FIXTURE_METAL_WITHOUT_PMU, "pmu-expected", "met" },
 		{ FIXTURE_METAL_WITHOUT_PMU, "pmu", "the kernel offers no PMU" },
 	};
@@ -155,6 +159,47 @@ Test(capability, an_advertised_event_that_does_not_open_is_left_for_its_check_to
 	refusal = ENOENT;
 	expect_need("event:branches:u", "met");
 	expect_need("not event:stalled-cycles-backend", "met");
+}
+
+Test(capability, only_an_old_kernel_excuses_ibs_that_fails_its_trial_on_bare_metal)
+{
+	write_fixture_machine(FIXTURE_ZEN4);
+	scratch_file("proc/sys/kernel/osrelease", "5.14.0\n");
+	expect_need("hitm", "use Linux 6.1 or later");
+	scratch_file("proc/sys/kernel/osrelease", "6.1.0\n");
+	expect_need("hitm", "met");
+}
+
+static bool a_third_watchpoint(const struct perf_event_attr *attr)
+{
+	static int opened; /* the first is only a try, and is closed again */
+
+	return attr->type == PERF_TYPE_BREAKPOINT && ++opened > 3;
+}
+
+Test(capability, watchpoints_are_counted)
+{
+	write_fixture_machine(FIXTURE_POWER9);
+	refuses = a_third_watchpoint;
+	refusal = ENOSPC;
+	expect_need("watchpoints >= 3", "a thread can have 2 watchpoints");
+}
+
+static bool lost_counts(const struct perf_event_attr *attr)
+{
+	return attr->read_format & PERF_FORMAT_LOST;
+}
+
+Test(capability, a_backported_feature_counts_and_a_broken_one_is_not_excused)
+{
+	write_fixture_machine(FIXTURE_SKYLAKE);
+	scratch_file("proc/sys/kernel/osrelease", "5.14.0\n");
+	expect_need("lost-counts", "met");
+	refuses = lost_counts;
+	refusal = EINVAL;
+	expect_need("lost-counts", "use Linux 6.0 or later");
+	scratch_file("proc/sys/kernel/osrelease", "6.0.1\n");
+	expect_need("lost-counts", "met");
 }
 
 Test(capability, a_kernel_that_has_perf_events_and_opens_none_is_not_excused)
@@ -201,6 +246,9 @@ Test(capability, only_the_cores_and_nodes_that_may_be_used_count)
 
 		scratch_file(text_of("%s/topology/core_id", folder), text_of("%d\n", cpu / 2));
 		scratch_file(text_of("%s/topology/physical_package_id", folder), "0\n");
+		scratch_file(text_of("%s/cache/index1/level", folder), "2\n");
+		scratch_file(text_of("%s/cache/index1/shared_cpu_list", folder),
+			     cpu < 4 ? "0-3\n" : "4-5\n");
 		scratch_file(text_of("%s/cache/index0/level", folder), "3\n");
 		scratch_file(text_of("%s/cache/index0/type", folder), "Unified\n");
 		scratch_file(text_of("%s/cache/index0/shared_cpu_list", folder),
@@ -219,12 +267,14 @@ Test(capability, only_the_cores_and_nodes_that_may_be_used_count)
 	expect_need("nodes == 2", "met");
 	expect_need("memory-nodes == 3", "met");
 	expect_need("cache-domains == 2", "met");
+	expect_need("l2-caches == 2", "met");
 	scratch_file("proc/self/status",
 		     "Name:\ta\nCpus_allowed_list:\t0-2\nMems_allowed_list:\t0,5\n");
 	expect_need("cores == 2", "met");
 	expect_need("nodes == 1", "met");
 	expect_need("memory-nodes == 2", "met");
 	expect_need("cache-domains == 1", "met");
+	expect_need("l2-caches >= 2", "has 1 L2 cache; allow");
 }
 
 Test(capability, the_kernel_s_files_say_what_it_offers)

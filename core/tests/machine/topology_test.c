@@ -47,6 +47,22 @@ Test(topology, nodes_may_be_sparse_and_lack_cpus_or_memory)
 	cr_assert_eq(lm_topology_node_of_address(topology, 10 * 0x8000000), 12);
 }
 
+Test(topology, a_block_that_nodes_share_has_no_known_node)
+{
+	static const char *const blocks[] = { "0/memory0", "0/memory1", "0/memory2", "1/memory1",
+					      "1/memory3", "2/memory1", "2/memory3", "2/memory4" };
+	const int nodes[] = { 0, -1, 0, -1, 2 };
+	struct lm_topology *topology;
+
+	scratch_file(SYSTEM "cpu/online", "0\n");
+	scratch_file(SYSTEM "memory/block_size_bytes", "80000000\n");
+	for (size_t i = 0; i < sizeof(blocks) / sizeof(*blocks); i++)
+		scratch_file(text_of(SYSTEM "node/node%s/online", blocks[i]), "1\n");
+	topology = load();
+	for (uint64_t block = 0; block < 5; block++)
+		cr_expect_eq(lm_topology_node_of_address(topology, block << 31), nodes[block]);
+}
+
 Test(topology, without_numa_there_is_one_node_and_a_shared_cache_is_listed_once)
 {
 	struct lm_topology *topology;

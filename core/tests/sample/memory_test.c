@@ -153,12 +153,24 @@ Test(memory_source, says_what_each_machine_can_show_or_why_not)
 		[FIXTURE_POWER9] = "POWER marked events, stores, HITM;",
 		[FIXTURE_GUEST_WITHOUT_PMU] = "-19 this VM exposes no PMU; use",
 		[FIXTURE_GUEST_WITHOUT_PEBS] = "-19 this VM's PMU has no memory sampling",
+		[FIXTURE_GUEST_SHOWN_PEBS] = "Intel PEBS",
 		[FIXTURE_METAL_WITHOUT_PMU] = "-19 the kernel offers no PMU",
 		[FIXTURE_ARM_WITHOUT_SPE] = "arm_spe_pmu",
 	};
 
 	for (size_t i = 0; i < sizeof(expected) / sizeof(*expected); i++)
 		assert_contains(source_on(i), expected[i]);
+}
+
+Test(memory_source, pebs_is_found_before_the_first_event_since_boot)
+{
+	struct lm_memory_source *source;
+
+	write_fixture_machine(FIXTURE_SKYLAKE);
+	write_pmu_file("cpu/caps/max_precise", "0");
+	assert_ok(lm_memory_source_find(fixture_context(), &source, &err));
+	cr_assert(source->hitm);
+	lm_memory_source_free(source);
 }
 
 Test(memory_source, a_recordings_cpu_id_tells_whether_no_hitm_proves_nothing)
@@ -196,6 +208,7 @@ Test(memory_events, pebs_gets_its_leader_and_each_kind_of_core_its_own_events)
 {
 	assert_ok(OPEN_ON(FIXTURE_SAPPHIRE_RAPIDS, 0));
 	cr_assert_str_eq(opened(), "4:8203:0:0 +4:1cd:1e:0 4:2cd:0:0");
+	cr_assert(!driver.opened[0].attr.sample_period && !driver.opened[0].attr.precise_ip);
 	if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
 		return;
 	assert_ok(OPEN_ON(FIXTURE_ALDER_LAKE, 0));
@@ -245,7 +258,7 @@ Test(memory_events, cpus_that_lack_the_source_are_named)
 	write_pmu_file("cpu_atom/cpus", "2-3");
 	assert_ok(lm_sampler_add_memory(sampling->sampler, NULL, &err));
 	cr_assert_str_empty(warnings);
-	write_pmu_file("cpu_atom/caps/max_precise", "0");
+	unlink(scratch_path("sys/bus/event_source/devices/cpu_atom/events/mem-loads"));
 	assert_ok(lm_sampler_add_memory(sampling->sampler, NULL, &err));
 	assert_contains(warnings, "CPUs 2-3 lack Intel PEBS");
 }

@@ -72,6 +72,8 @@ struct generated_machine {
 	unsigned int line_size; /* 0 leaves the caches undescribed */
 	bool physical_addresses;
 	bool call_graphs;
+	const char *shared_l2; /* CPUs, each a core, that have one L2 cache; needs @line_size */
+	bool atom_stores; /* the store event is that of Intel's E-cores */
 };
 
 struct generated_mapping {

@@ -13,6 +13,7 @@
 
 /* Skylake's codes stand for every vendor's: no report looks at them. */
 #define PEBS_LOADS 0x1cd
+#define ATOM_STORES 0x06d0
 #define PEBS_STORES 0x82d0
 
 enum feature {
@@ -32,7 +33,9 @@ static void put_attribute(const struct generated_machine *machine, struct buffer
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_RAW,
 		.size = PERF_ATTR_SIZE_VER7,
-		.config = event ? PEBS_STORES : PEBS_LOADS,
+		.config = !event		 ? PEBS_LOADS
+			  : machine->atom_stores ? ATOM_STORES
+						 : PEBS_STORES,
 		.sample_period = 1000,
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 			       PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_CPU |
@@ -100,19 +103,26 @@ static void put_memory(const struct generated_machine *machine, struct buffer *o
 	}
 }
 
-static void put_caches(const struct generated_machine *machine, struct buffer *out)
+static void put_cache(const struct generated_machine *machine, struct buffer *out, int level,
+		      const char *cpus)
 {
-	put32(out, 1); /* the section's version */
-	put32(out, machine->line_size ? 1 : 0);
-	if (!machine->line_size)
-		return;
-	put32(out, 1); /* the level */
+	put32(out, level);
 	put32(out, machine->line_size);
 	put32(out, 4096 / machine->line_size); /* sets */
 	put32(out, 8); /* ways */
 	put_string(out, "Data");
 	put_string(out, "32K");
-	put_string(out, "0");
+	put_string(out, cpus);
+}
+
+static void put_caches(const struct generated_machine *machine, struct buffer *out)
+{
+	put32(out, 1); /* the section's version */
+	put32(out, !!machine->line_size + !!machine->shared_l2);
+	if (machine->line_size)
+		put_cache(machine, out, 1, "0");
+	if (machine->shared_l2)
+		put_cache(machine, out, 2, machine->shared_l2);
 }
 
 static void put_feature(const struct generated_machine *machine, struct buffer *out,

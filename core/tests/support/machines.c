@@ -68,6 +68,8 @@ static const struct {
 	[FIXTURE_GUEST_WITHOUT_PMU] = { X86("GenuineIntel", 6, 85, "hypervisor") },
 	[FIXTURE_GUEST_WITHOUT_PEBS] = { X86("GenuineIntel", 6, 85, "hypervisor arch_perfmon"),
 					 { { "cpu", INTEL_CORE "type=4 caps/max_precise=0" } } },
+	[FIXTURE_GUEST_SHOWN_PEBS] = { X86("GenuineIntel", 6, 143, "hypervisor arch_perfmon pebs"),
+				       { { "cpu", "type=4 " GOLDEN_COVE } } },
 	[FIXTURE_METAL_WITHOUT_PMU] = { INTEL(85) },
 	[FIXTURE_ARM_WITHOUT_SPE] = { ARM(0x41, 0xd0c), { { "armv8_pmuv3_0", ARM_CORE } } },
 	[FIXTURE_IMPOSTOR] = { INTEL(85),

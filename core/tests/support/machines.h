@@ -22,6 +22,7 @@ enum fixture_machine {
 	FIXTURE_POWER9,
 	FIXTURE_GUEST_WITHOUT_PMU,
 	FIXTURE_GUEST_WITHOUT_PEBS,
+	FIXTURE_GUEST_SHOWN_PEBS, /* as KVM has it: the events, and records without an address */
 	FIXTURE_METAL_WITHOUT_PMU,
 	FIXTURE_ARM_WITHOUT_SPE,
 	/*

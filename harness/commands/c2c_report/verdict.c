@@ -52,8 +52,6 @@ static char *word_headline(const struct report *report)
 		return xstrdup("No contended cache line was found");
 	if (verdict->doubt == LM_C2C_DOUBT_TOO_SHORT)
 		return xstrdup("Too short to judge: record a longer run");
-	if (verdict->doubt == LM_C2C_DOUBT_UNCOUNTED)
-		return xstrdup("Cannot tell from perf's counters, which drop this CPU's transfers");
 	return xasprintf("Cannot tell: %s", verdict->reason);
 }
 
@@ -113,13 +111,17 @@ static json_t *word_caveats(const struct report *report)
 		add_caveat(caveats,
 			   xasprintf("%s of CPU time went to JIT code, which is not judged.",
 				     format_quantity(totals->jit_share, "percent").text));
+	if (totals->shared_l2)
+		add_caveat(caveats, xstrdup("Threads ran on cores that share an L2 cache, and "
+					    "contention between "
+					    "those goes unseen. `--source timer` sees it."));
 	if (report->verdict->uncounted_transfers)
-		add_caveat(caveats,
-			   xasprintf("%" PRIu64
-				     " loads from another core's cache are on lines that "
-				     "perf's counters do not take for shared. See them with "
-				     "`--show-all --sort from_local_hitm`.",
-				     report->verdict->uncounted_transfers));
+		add_caveat(
+			caveats,
+			xasprintf(
+				"%" PRIu64
+				" loads from another core's cache have no address, and so no line.",
+				report->verdict->uncounted_transfers));
 	if (!report->line_count && totals->shared_lines && !report->style.totals_only)
 		add_caveat(caveats, xasprintf("No line has 0.1%% of the metric of `-d %s`. Choose "
 					      "another, or `--show-all`.",

@@ -86,15 +86,13 @@ Test(c2c_report, hardware_that_is_blind_to_hitm_gets_no_clean_bill)
 	assert_value(REPORT("--json"), "verdict", "\"inconclusive\"");
 }
 
-Test(c2c_report, transfers_that_perfs_counters_drop_get_no_clean_bill)
+Test(c2c_report, transfers_without_an_address_get_no_clean_bill)
 {
 	struct generator *generator =
 		generator_open(scratch_path("perf.data"), &(struct generated_machine){ 0 });
 
 	for (int i = 0; i < 60; i++)
-		GENERATE_ACCESS(generator, .pid = 1, .address = 64,
-				.data_source = PERF_MEM_S(OP, LOAD) | PERF_MEM_S(LVL, HIT) |
-					       PERF_MEM_S(LVL, L2) | PERF_MEM_S(SNOOP, HITM));
+		GENERATE_ACCESS(generator, .pid = 1, .served = SERVED_LOCAL_HITM);
 	generator_close(generator);
 	HAS(REPORT("--stats"), "Cannot tell", "60 loads from another core's cache");
 }

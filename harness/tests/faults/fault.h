@@ -52,6 +52,7 @@ struct fault {
 	 */
 	void (*write_machine)(bool faulty, const void *data);
 	/* The machine cannot show what the check looks for, so both times it must skip. */
+	const char *faulty_machine; /* in place of @machine, with the fault */
 	bool skips;
 	/* It is no fault of the machine's, so the faulty run must be inconclusive. */
 	bool only_disturbs;

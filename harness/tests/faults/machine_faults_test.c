@@ -12,5 +12,7 @@ static void write_bare_metal(bool faulty, const void *data)
 static const struct fault rows[] = {
 	{ "the PMU is gone on bare metal", "counters/pmu-offered",
 	  .write_machine = write_bare_metal },
+	{ "a memory source whose samples have no address", "sharing/memory-trial",
+	  .machine = "memory-trial", .faulty_machine = "memory-trial=0" },
 };
 FAULT_TABLE(machine, rows);

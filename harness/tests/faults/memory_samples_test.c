@@ -129,9 +129,10 @@ static void write_samples(struct fault_run *run)
 		.machine = (capabilities), .breaks = (broken)                   \
 	}
 
-#define INTEL "bare-metal snoop-hitm vendor:intel vendor:amd=0"
-#define AMD "bare-metal snoop-hitm vendor:amd vendor:intel=0"
-#define ARM "bare-metal snoop-hitm=0 vendor:amd=0 vendor:intel=0"
+#define INTEL "bare-metal snoop-hitm vendor:intel vendor:amd=0 vendor:ibm=0"
+#define AMD "bare-metal snoop-hitm vendor:amd vendor:intel=0 vendor:ibm=0"
+#define ARM "bare-metal snoop-hitm=0 vendor:amd=0 vendor:intel=0 vendor:ibm=0"
+#define IBM "bare-metal snoop-hitm vendor:ibm vendor:amd=0 vendor:intel=0"
 #define READERS "sharing/writer-and-readers-hitm"
 
 /* What every source that shows transfers must be caught at. */
@@ -192,6 +193,17 @@ FAULT_TABLE(zen4, zen4_rows);
 
 static const struct fault neoverse_rows[] = { COMMON_ROWS(NEOVERSE, ARM) };
 FAULT_TABLE(neoverse, neoverse_rows);
+
+/* Its HITM is in another core's L2, which perf's counters drop. */
+static const struct fault power_rows[] = {
+	ROW(POWER, IBM, "HITM never set", "sharing/*-hitm", hitm_never, "transfers"),
+	ROW(POWER, IBM, "addresses a word off", READERS, shift_a_word, "misplaced"),
+	ROW(POWER, IBM, "stores missing", "sharing/store-distribution", drop_stores,
+	    "stores >= 400"),
+	ROW(POWER, IBM, "local and remote swapped", "numa/remote-hitm", swap_local_and_remote,
+	    "remote_transfers"),
+};
+FAULT_TABLE(power, power_rows);
 
 static void write_zen3(bool faulty, const void *data)
 {

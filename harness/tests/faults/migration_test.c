@@ -44,6 +44,8 @@ static void write_migration(struct fault_run *run)
 
 	state_truth(run, "value pages %d", PAGES);
 	state_truth(run, "value placed %d", PAGES);
+	state_truth(run, "value reported %d", PAGES);
+	state_truth(run, "value left 0");
 	record.sample =
 		(struct lm_sample){ .event = record.event, .raw = { payload, sizeof(payload) } };
 	assert_ok(lm_writer_open(text_of("%s/trace.data", run->folder), recording, NULL, &writer,

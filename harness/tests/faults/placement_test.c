@@ -41,7 +41,7 @@ static void write_page_faults(struct fault_run *run)
 
 /* For probe `none`: the workload's values when healthy, and the one that changes. */
 struct values {
-	const char *healthy[2];
+	const char *healthy[4];
 	const char *faulty;
 };
 
@@ -77,12 +77,17 @@ static void write_shared_core(struct fault_run *run)
 #define MISPLACED(check)                                                         \
 	VALUES("a page on the wrong node", check, { "pages 128", "placed 128" }, \
 	       .faulty = "placed 127")
+#define MIGRATION(fault, value)                                                             \
+	VALUES(fault, "numa/migrate", { "pages 64", "placed 64", "reported 64", "left 0" }, \
+	       .faulty = (value))
 
 static const struct fault rows[] = {
 	MISPLACED("numa/first-touch"),
 	MISPLACED("numa/bind"),
 	MISPLACED("numa/interleave"),
-	MISPLACED("numa/migrate"),
+	MIGRATION("a page on the wrong node", "placed 63"),
+	MIGRATION("a moved page with the status of another node", "reported 63"),
+	MIGRATION("a moved page counted as left behind", "left 1"),
 	FAULTS("a physical address on the wrong node", "numa/*-nodes", PAGE_ON_WRONG_NODE, "home"),
 	FAULTS("a sample from the wrong node's CPU", "numa/bind-nodes", CPU_ON_WRONG_NODE,
 	       "cpu_node"),

@@ -87,8 +87,10 @@ static json_t *capabilities_of(const struct fault *fault, bool faulty)
 {
 	json_t *capabilities =
 		fault->write_machine ? probe_capabilities(fault, faulty) : json_object();
+	const char *listed =
+		faulty && fault->faulty_machine ? fault->faulty_machine : fault->machine;
 
-	for (char *rest = fault->machine ? text_of("%s", fault->machine) : NULL; rest;) {
+	for (char *rest = listed ? text_of("%s", listed) : NULL; rest;) {
 		char *value = strsep(&rest, " ");
 		const char *name = strsep(&value, "=");
 

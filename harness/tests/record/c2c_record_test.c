@@ -152,12 +152,24 @@ Test(c2c_record, hardware_samples_go_to_the_file_with_the_events_asked_for)
 	struct run run;
 
 	need_sampling();
-	run = RECORD_ON(FIXTURE_IMPOSTOR, "-v", "-u", "-c", "1", "-e", "ldlat-stores", "true");
+	run = RECORD_ON(FIXTURE_IMPOSTOR, "--source=hardware", "-v", "-u", "-c", "1", "-e",
+			"ldlat-stores", "true");
 	assert_status(run, 0);
 	assert_contains(run.err, "samples from Intel PEBS");
 	cr_assert(strstr(run.err, "event cpu/mem-stores/P") && !strstr(run.err, "mem-loads"));
 	cr_assert(records_in("perf.data", "SAMPLE") > 10);
 	assert_status(RECORD_ON(FIXTURE_IMPOSTOR, "-l", "2", "true"), 2);
+}
+
+Test(c2c_record, a_source_whose_samples_have_no_address_gives_way_to_the_timer)
+{
+	struct run run;
+
+	need_sampling();
+	run = RECORD_ON(FIXTURE_IMPOSTOR, "-u", "true");
+	assert_status(run, 0);
+	assert_contains(run.err, "samples has an address");
+	assert_contains(run.err, "timer");
 }
 
 Test(c2c_record, says_how_much_it_lost)
@@ -168,8 +180,8 @@ Test(c2c_record, says_how_much_it_lost)
 	struct run run;
 
 	need_sampling();
-	run = RECORD_ON(FIXTURE_IMPOSTOR, "-u", "-c", "1", "-m", "1", "-e", "ldlat-stores", "sh",
-			"-c", script);
+	run = RECORD_ON(FIXTURE_IMPOSTOR, "--source=hardware", "-u", "-c", "1", "-m", "1", "-e",
+			"ldlat-stores", "sh", "-c", script);
 	if (sysconf(_SC_PAGESIZE) > 4096)
 		cr_skip_test("one page is too large a ring to overflow so");
 	cr_assert(strstr(run.err, "records were lost") && !strstr(run.err, "none lost"), "%s",

@@ -57,5 +57,5 @@ Test(sharing_doubt, a_gate_passes_only_on_hardware_samples_that_could_show_conte
 	expect_verdict((struct scene){ .second_cpu = 1, .lost = 2 * ROUNDS }, "inconclusive",
 		       "lost 800 samples");
 	expect_verdict((struct scene){ .second_cpu = 1, .data_source = modified_in_l2 },
-		       "inconclusive", "400 loads from another core's cache");
+		       "inconclusive", "could not be told");
 }
