@@ -55,7 +55,9 @@ static double start_of(const struct result_set *set)
 {
 	struct tm utc = { 0 };
 
-	return strptime(string_at(set->header, "started"), "%FT%TZ", &utc) ? timegm(&utc) : NAN;
+	if (!strptime(string_at(set->header, "started"), "%FT%TZ", &utc))
+		return NAN;
+	return timegm(&utc);
 }
 
 size_t first_out_of_order(const struct result_table *table)
@@ -96,13 +98,14 @@ static struct reading guess_reading(const struct result_table *table)
 			count_distinct(table, version_of) == table->set_count;
 
 	if (!one_host && !releases)
-		return (struct reading){ COMPARE_FLEET, "they do not name one host" };
+		return (struct reading){ COMPARE_FLEET, "the files do not name one host" };
 	if (first_out_of_order(table) < table->set_count || (!releases && runs_overlap(table)))
-		return (struct reading){ COMPARE_FLEET, "they were not made one after another" };
+		return (struct reading){ COMPARE_FLEET,
+					 "the runs were not made one after another" };
 	if (!(one_host && releases) && fails_before_the_last(table))
 		return (struct reading){ COMPARE_FLEET, "a trend would pass over a failure" };
-	return (struct reading){ COMPARE_TREND,
-				 one_host ? "they name one host" : "each has another release" };
+	return (struct reading){ COMPARE_TREND, one_host ? "the files name one host"
+							 : "each has another release" };
 }
 
 struct reading choose_reading(const struct comparison *comparison)

@@ -79,11 +79,14 @@ static json_t *describe_scope(const json_t *document)
 	size_t count = json_array_size(json_object_get(document, "inputs"));
 	const char *first = input_label(document, 0);
 	const char *last = input_label(document, count - 1);
+	const char *why = string_at(document, "mode_reason");
+	AUTOFREE char *guess = *why ? xasprintf(" (read so since %s; see --as)", why) : xstrdup("");
 
 	if (string_is(document, "mode", "fleet"))
-		return json_sprintf("Each of %zu machines against the others", count);
+		return json_sprintf("Each of %zu machines against the others%s", count, guess);
 	if (string_is(document, "mode", "trend"))
-		return json_sprintf("The trend over %zu runs, from %s to %s", count, first, last);
+		return json_sprintf("The trend over %zu runs, from %s to %s%s", count, first, last,
+				    guess);
 	return json_sprintf("%s against %s", count == 2 ? last : "Each profiler", first);
 }
 
@@ -121,12 +124,6 @@ static json_t *list_warnings(const json_t *document)
 	json_t *warnings = json_copy(json_object_get(document, "doubts"));
 
 	json_array_extend(warnings, json_object_get(document, "warnings"));
-	if (*string_at(document, "mode_reason"))
-		json_array_append_new(
-			warnings,
-			json_sprintf("The files are read as a %s, since %s; --as says otherwise",
-				     string_at(document, "mode"),
-				     string_at(document, "mode_reason")));
 	warn_of_origins(warnings, document);
 	return warnings;
 }

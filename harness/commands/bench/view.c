@@ -117,6 +117,9 @@ static json_t *goal_view(struct layout *layout, json_t *goal)
 	bool met = string_is(goal, "status", "met");
 	bool missed = string_is(goal, "status", "missed");
 	bool close = json_is_false(json_object_get(goal, "certain"));
+	const char *doubt = isnan(number_at(json_object_get(goal, "ratio"), "low"))
+				    ? ", with no interval"
+				    : ", within noise";
 	json_t *view = json_copy(goal);
 
 	layout->goals++;
@@ -132,7 +135,7 @@ static json_t *goal_view(struct layout *layout, json_t *goal)
 				close ? "warn"
 				: met ? "pass"
 				      : "fail",
-				"outcome", string_at(goal, "status"), close ? ", within noise" : "",
+				"outcome", string_at(goal, "status"), close ? doubt : "",
 				"interval", interval_text(json_object_get(goal, "ratio"), "ratio"),
 				"figures", sides_text(goal)));
 	return view;

@@ -119,6 +119,8 @@ static int start(const struct workbench *bench, char *const *command, int input,
 
 	if (input < 0 || printed < 0 || complained < 0)
 		return LM_FAIL_SYSTEM(err, errno, "cannot open files in %s", bench->folder);
+	/* So that a command which fills the disk can still say so. */
+	fallocate(complained, FALLOC_FL_KEEP_SIZE, 0, LEAST_ROOM / 4);
 	/* A child's peak memory starts from what it inherits. */
 	malloc_trim(0);
 	return lm_target_open(bench->context, &options, target, err)

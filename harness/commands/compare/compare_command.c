@@ -116,8 +116,8 @@ static void add_operand(char ***paths, const char *operand)
 	AUTOWORDS char **names = folder_names(operand, "*");
 	bool found = names && add_results_in(paths, folder);
 
-	for (size_t i = 0, count = found ? 0 : words_count(names); i < count; i++) {
-		AUTOFREE char *inner = xasprintf("%s/%s", folder, names[i]);
+	for (char **name = found ? NULL : names; name && *name; name++) {
+		AUTOFREE char *inner = xasprintf("%s/%s", folder, *name);
 
 		found |= add_results_in(paths, inner);
 	}

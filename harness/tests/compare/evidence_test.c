@@ -62,6 +62,18 @@ Test(compare_evidence, files_in_the_wrong_order_do_not_turn_a_failure_into_a_pas
 	assert_outcome(LINESMAN("compare", old, same, new), 1, "not made one after another");
 }
 
+Test(compare_evidence, runs_that_are_seconds_apart_have_an_order)
+{
+	for (int i = 0; i < 3; i++)
+		results_with(text_of("%d", i),
+			     text_of("\"started\": \"2026-03-01T03:00:0%dZ\", \"seconds\": 2.5, "
+				     "\"machine\": {\"hostname\": \"h\"}",
+				     2 * i),
+			     check("c", "pass"));
+	assert_outcome(LINESMAN("compare", "0", "1", "2"), 0, "The trend over 3 runs");
+	assert_outcome(LINESMAN("compare", "1", "0"), 0, "is the later one");
+}
+
 Test(compare_evidence, a_history_is_labelled_by_release_and_date_and_forgives_what_was_mended)
 {
 	struct run run = LINESMAN("compare", results_of_day(1, "h", "6.1", check("c", "pass")),
