@@ -6,26 +6,30 @@
 
 #include <stdio.h>
 
+static void print_finding(const struct lm_c2c_finding *finding)
+{
+	const struct lm_c2c_line *line = finding->lines[0];
+
+	printf("false sharing on %s, %.0f%% of the contention\n",
+	       line->object ? line->object : "a line", 100 * finding->share);
+	for (size_t i = 0; i < line->access_count; i++) {
+		const struct lm_c2c_access *access = line->accesses[i];
+
+		printf("  +%u %s, %s at %s\n", access->offset, access->field ? access->field : "?",
+		       access->writes ? "written" : "read",
+		       access->code->source ? access->code->source : "?");
+	}
+}
+
 static int print_findings(const struct lm_c2c *c2c, int command_status)
 {
 	const struct lm_c2c_verdict *verdict = lm_c2c_verdict(c2c);
 	const char *doubt = command_status ? "the command failed" : verdict->reason;
-	const struct lm_c2c_line *line;
+	const struct lm_c2c_finding *finding;
 
-	for (size_t rank = 0; (line = lm_c2c_line(c2c, rank)); rank++) {
-		if (!lm_c2c_shares_falsely(line))
-			continue;
-		printf("false sharing on %s, %.0f%% of the contention\n",
-		       line->object ? line->object : "a line", 100 * line->share);
-		for (size_t i = 0; i < line->access_count; i++) {
-			const struct lm_c2c_access *access = line->accesses[i];
-
-			printf("  +%u %s, %s at %s\n", access->offset,
-			       access->field ? access->field : "?",
-			       access->writes ? "written" : "read",
-			       access->code->source ? access->code->source : "?");
-		}
-	}
+	for (size_t rank = 0; (finding = lm_c2c_finding(c2c, rank)); rank++)
+		if (lm_c2c_shares_falsely(finding->lines[0]))
+			print_finding(finding);
 	if (verdict->false_sharing_lines)
 		return 1;
 	printf("%s%s\n", doubt ? "cannot tell: " : "no false sharing", doubt ? doubt : "");

@@ -13,7 +13,7 @@
 #include <string.h>
 
 #define RECORDING "perf.data"
-#define NOTED_LINES 5
+#define NOTED_FINDINGS 5
 #define NOTED_OFFSETS 4
 
 DEFINE_AUTO(lm_c2c);
@@ -132,19 +132,21 @@ static bool is_allowed(const json_t *with, const struct lm_c2c_line *line)
 }
 
 /* "false-sharing on stats (stats.c:12), 61% of the contention: stats.hits at worker.c:40, ..." */
-static void note_line(struct evaluation *evaluation, const struct lm_c2c_line *line)
+static void note_finding(struct evaluation *evaluation, const struct lm_c2c_finding *finding)
 {
+	const struct lm_c2c_line *line = finding->lines[0];
 	AUTOFREE char *text = NULL;
 	unsigned int last_offset = UINT32_MAX;
 	size_t length, shown = 0;
 	FILE *out = xmemstream(&text, &length);
 
-	fprintf(out, "%s on %s", lm_c2c_sharing_name(line->sharing), line->object ?: "a line");
+	fprintf(out, "%s%s on %s", finding->latent ? "latent " : "",
+		lm_c2c_sharing_name(line->sharing), line->object ?: "a line");
 	if (line->declaration)
 		fprintf(out, " (%s)", line->declaration);
 	else
 		fprintf(out, " (0x%" PRIx64 ")", line->address);
-	fprintf(out, ", %.0f%% of the contention", line->share * 100);
+	fprintf(out, ", %.0f%% of the contention", finding->share * 100);
 	for (size_t i = 0; i < line->access_count && shown < NOTED_OFFSETS; i++) {
 		const struct lm_c2c_access *access = line->accesses[i];
 
@@ -172,6 +174,7 @@ enum kind {
 };
 
 struct tally {
+	double findings;
 	double lines;
 	double share;
 	double cpu_share;
@@ -186,26 +189,52 @@ static enum kind kind_of(const json_t *with, const struct lm_c2c_line *line)
 	return line->sharing == LM_C2C_TRUE_SHARING ? KIND_TRUE : KIND_UNKNOWN;
 }
 
-static void report_lines(struct evaluation *evaluation, const struct lm_c2c *c2c,
-			 struct tally *tallies)
+/* `allow` may name only some of a finding's lines. Returns the kind of the others, if any. */
+static enum kind tally_finding(const json_t *with, const struct lm_c2c_finding *finding,
+			       struct tally *tallies)
+{
+	enum kind whole = KIND_ALLOWED;
+	double share = finding->share, cpu_share = finding->cpu_time_share;
+
+	for (size_t i = 0; i < finding->line_count; i++) {
+		const struct lm_c2c_line *line = finding->lines[i];
+		enum kind kind = kind_of(with, line);
+
+		tallies[kind].lines++;
+		if (kind != KIND_ALLOWED) {
+			whole = kind;
+			continue;
+		}
+		tallies[kind].share += line->share;
+		tallies[kind].cpu_share += line->cpu_time_share;
+		share -= line->share;
+		cpu_share -= line->cpu_time_share;
+	}
+	tallies[whole].findings++;
+	tallies[whole].share += MAX(share, 0);
+	tallies[whole].cpu_share += MAX(cpu_share, 0);
+	return whole;
+}
+
+static void report_findings(struct evaluation *evaluation, const struct lm_c2c *c2c,
+			    struct tally *tallies)
 {
 	static const char *const names[] = { "false_sharing", "true_sharing", "unknown_sharing",
 					     "allowed" };
 	bool timed = lm_c2c_totals(c2c)->evidence == LM_C2C_INFERRED;
-	const struct lm_c2c_line *line;
+	const struct lm_c2c_finding *finding;
 	size_t rank, noted = 0;
 
-	for (rank = 0; (line = lm_c2c_line(c2c, rank)); rank++) {
-		enum kind kind = kind_of(evaluation->with, line);
+	for (rank = 0; (finding = lm_c2c_finding(c2c, rank)); rank++) {
+		enum kind kind = tally_finding(evaluation->with, finding, tallies);
 
-		tallies[kind].lines++;
-		tallies[kind].share += line->share;
-		tallies[kind].cpu_share += line->cpu_time_share;
 		if ((rank == 0 || kind == KIND_FALSE) && kind != KIND_ALLOWED &&
-		    noted++ < NOTED_LINES)
-			note_line(evaluation, line);
+		    noted++ < NOTED_FINDINGS)
+			note_finding(evaluation, finding);
 	}
-	evaluation_metric(evaluation, (double)rank, "lines");
+	evaluation_metric(evaluation, (double)rank, "findings");
+	evaluation_metric(evaluation, tallies[KIND_FALSE].findings, "false_sharing.findings");
+	evaluation_metric(evaluation, (double)lm_c2c_verdict(c2c)->contended_lines, "lines");
 	for (int kind = 0; kind < KIND_COUNT; kind++) {
 		evaluation_metric(evaluation, tallies[kind].lines, "%s.lines", names[kind]);
 		evaluation_metric(evaluation, tallies[kind].share, "%s.share", names[kind]);
@@ -316,7 +345,7 @@ static int evaluate(struct evaluation *evaluation, struct lm_error *err)
 	if (totals->generated)
 		evaluation_generated(evaluation);
 	report_totals(evaluation, totals);
-	report_lines(evaluation, c2c, tallies);
+	report_findings(evaluation, c2c, tallies);
 	report_objects(evaluation, c2c);
 	if (!json_is_true(json_object_get(evaluation->readings, "bundled")))
 		doubt_a_pass(evaluation, c2c, tallies[KIND_UNKNOWN].share);
@@ -346,7 +375,9 @@ static const struct probe_option options[] = {
 static const struct probe_metric metrics[] = {
 	{ "samples", .description = "memory samples, or accesses that the timer source recovered" },
 	{ "lost", "records that the kernel dropped", NULL, BETTER_LOWER },
-	{ "lines", .description = "contended lines, as `c2c report` lists them" },
+	{ "findings", .description = "causes of contention, as `c2c report` lists them" },
+	{ "false_sharing.findings", "those whose sharing is false or mixed", NULL, BETTER_LOWER },
+	{ "lines", .description = "their lines; a runtime's own count nowhere" },
 	{ "false_sharing.lines", "those whose sharing is false or mixed", NULL, BETTER_LOWER },
 	{ "false_sharing.share", .description = "their part of all contention, from 0 to 1" },
 	{ "false_sharing.cpu_share", "their part of all CPU time; inferred only", NULL,

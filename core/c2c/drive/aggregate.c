@@ -131,6 +131,11 @@ const struct lm_c2c_verdict *lm_c2c_verdict(const struct lm_c2c *c2c)
 	return &c2c->verdict;
 }
 
+const struct lm_c2c_finding *lm_c2c_finding(const struct lm_c2c *c2c, size_t rank)
+{
+	return rank < c2c->finding_count ? c2c->findings[rank] : NULL;
+}
+
 const struct lm_c2c_line *lm_c2c_line(const struct lm_c2c *c2c, size_t rank)
 {
 	return rank < c2c->listed_count ? c2c->listed[rank] : NULL;

@@ -90,6 +90,8 @@ struct lm_c2c {
 	size_t listed_count;
 	struct lm_c2c_line **kept;
 	size_t kept_count;
+	struct lm_c2c_finding **findings;
+	size_t finding_count;
 	struct lm_pool pool;
 };
 

@@ -57,6 +57,12 @@ struct lm_row {
 	size_t next; /* the line's row before this one, plus one */
 };
 
+/* The row that @access was made of. */
+static inline const struct lm_row *lm_row_of(const struct lm_c2c_access *access)
+{
+	return (const void *)((const char *)access->stats - offsetof(struct lm_row, stats));
+}
+
 /* perf's lines join the private copies of a page, which cannot contend: each has its own judge. */
 struct lm_copy {
 	uint32_t owner;

@@ -191,8 +191,7 @@ static int lay_out_fields(struct lm_c2c *c2c, struct lm_line_detail *detail,
 	return 0;
 }
 
-/* Set-up, a final sum or free() may see the line as another type, and must not name it. */
-static bool is_incidental(const struct lm_c2c_line *line, const struct lm_c2c_access *access)
+bool lm_c2c_is_incidental(const struct lm_c2c_line *line, const struct lm_c2c_access *access)
 {
 	uint64_t samples = lm_c2c_count(access->stats, LM_C2C_NR_ENTRIES);
 	const uint64_t one_in = 50;
@@ -213,7 +212,7 @@ static const struct lm_field *leading_field(const struct lm_c2c_line *line,
 	for (size_t i = 0; i < line->access_count; i++) {
 		const struct lm_c2c_access *access = line->accesses[i];
 
-		if (fields[i] && !is_incidental(line, access) &&
+		if (fields[i] && !lm_c2c_is_incidental(line, access) &&
 		    (!best || (COMPARE(access->metric, best->metric)
 				       ?: COMPARE(access->reads + access->writes,
 						  best->reads + best->writes)) > 0)) {

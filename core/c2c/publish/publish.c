@@ -1,6 +1,7 @@
 /* After both passes: each line's verdict, the order of the lines, and the totals. */
 #include "c2c/publish/publish.h"
 
+#include "c2c/publish/findings.h"
 #include "c2c/publish/publish_access.h"
 #include "c2c/publish/verdict.h"
 
@@ -306,7 +307,7 @@ int lm_c2c_publish(struct lm_c2c *c2c)
 	totals->too_short = evidence < ENOUGH_SAMPLES;
 	totals->detached |= c2c->detachment.found.tid != 0;
 	totals->truncated = c2c->reader && lm_reader_summary(c2c->reader)->truncated;
-	if (publish_events(c2c) || publish_lines(c2c))
+	if (publish_events(c2c) || publish_lines(c2c) || lm_c2c_publish_findings(c2c))
 		return -ENOMEM;
 	lm_c2c_reach_verdict(totals, c2c->options.totals_only ? NULL : c2c->listed,
 			     c2c->listed_count, &c2c->verdict);

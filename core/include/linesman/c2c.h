@@ -2,7 +2,7 @@
  * Cache-line contention: what each memory sample says, which lines are fought over, and by whom.
  *
  *	lm_c2c_read_file(context, "perf.data", NULL, &c2c, &err);
- *	for (size_t rank = 0; (line = lm_c2c_line(c2c, rank)); rank++)
+ *	for (size_t rank = 0; (finding = lm_c2c_finding(c2c, rank)); rank++)
  *		...
  *
  * Everything that an aggregate hands out lives as long as the aggregate. Names are raw bytes, and
@@ -322,13 +322,38 @@ struct lm_c2c_line {
 	size_t field_count;
 	const struct lm_c2c_window *const *windows; /* in order of time */
 	size_t window_count;
+	/* NULL for a line that is not listed, not contended or a runtime's. */
+	const struct lm_c2c_finding *finding;
+	const char
+		*runtime; /* "libgomp", when only that uses the line, which is no user's to fix */
+	bool latent; /* see lm_c2c_finding.latent */
 };
 
-/* Whether moving the line's fields apart would help: its sharing is false or mixed. */
+/* Whether moving the line's fields apart would help, and is in the program's power. */
 static inline bool lm_c2c_shares_falsely(const struct lm_c2c_line *line)
 {
-	return line->sharing == LM_C2C_FALSE_SHARING || line->sharing == LM_C2C_MIXED_SHARING;
+	return !line->runtime &&
+	       (line->sharing == LM_C2C_FALSE_SHARING || line->sharing == LM_C2C_MIXED_SHARING);
 }
+
+/* One cause of contention: the lines on which the same code does the same to the same fields. */
+struct lm_c2c_finding {
+	size_t rank; /* from 0 */
+	enum lm_c2c_sharing sharing; /* of its first line */
+	/* The threads took turns on one CPU. They will contend when each has its own. */
+	bool latent;
+	uint64_t metric; /* these three are as a line's, for the whole cause */
+	double share;
+	double cpu_time_share;
+	/* At least one, costliest first. The first names the object and stands for the rest. */
+	const struct lm_c2c_line *const *lines;
+	size_t line_count;
+
+	/* For an array that is dealt out to threads in small pieces; else 0. @lines are examples.
+	 */
+	unsigned int stride; /* bytes from one thread's piece to the next thread's */
+	uint64_t extent; /* bytes from the first that was sampled to the last */
+};
 
 enum lm_c2c_outcome {
 	LM_C2C_INCONCLUSIVE, /* nothing was found, and that proves nothing */
@@ -394,6 +419,9 @@ LM_API void lm_c2c_free(struct lm_c2c *c2c);
 /* What holds for the whole recording. */
 LM_API const struct lm_c2c_totals *lm_c2c_totals(const struct lm_c2c *c2c);
 LM_API const struct lm_c2c_verdict *lm_c2c_verdict(const struct lm_c2c *c2c);
+
+/* The causes of contention, costliest first; NULL past the last. */
+LM_API const struct lm_c2c_finding *lm_c2c_finding(const struct lm_c2c *c2c, size_t rank);
 
 /*
  * The listed lines, costliest first; NULL past the last. Hardware evidence lists those with at

@@ -16,6 +16,7 @@ DEFINE_AUTO(table);
 enum view {
 	VIEW_LINES,
 	VIEW_DETAIL,
+	VIEW_FINDINGS,
 	VIEW_STATISTICS,
 	VIEW_HELP
 };
@@ -49,6 +50,7 @@ static const char help[] =
 	"n                 nodes, with CPU counts and shares, with CPU lists\n"
 	"r                 show or hide the accesses that only hit in a cache\n"
 	"w                 show symbols whole, or cut\n"
+	"f                 the findings, worst first\n"
 	"i                 the verdict and the statistics\n"
 	"q, Esc            back; from the list, quit\n";
 
@@ -97,9 +99,13 @@ static void write_page(struct browser *browser)
 		write_table(out, browser, line_table_new(report));
 		break;
 	case VIEW_DETAIL:
-		print_finding(out, report, browser->line);
+		print_finding_of_line(out, report, browser->line);
 		fputc('\n', out);
 		write_table(out, browser, access_table_new(report, browser->line, 1));
+		break;
+	case VIEW_FINDINGS:
+		print_verdict(out, report);
+		print_findings(out, report);
 		break;
 	case VIEW_STATISTICS:
 		print_verdict(out, report);
@@ -159,7 +165,7 @@ static void draw_preview(const struct browser *browser, size_t y)
 	struct page page = { 0 };
 	FILE *out = page_begin(&page);
 
-	print_finding(out, browser->report, browser->line);
+	print_finding_of_line(out, browser->report, browser->line);
 	page_end(&page, out);
 	attrset(A_NORMAL);
 	mvhline(y, 0, '-', COLS);
@@ -197,7 +203,7 @@ static void draw(const struct browser *browser)
 	if (preview_rows(browser))
 		draw_preview(browser, 1 + fixed + room);
 	draw_row(LINES - 1,
-		 fixed ? " Enter open   s sort   i statistics   ? keys   q quit"
+		 fixed ? " Enter open   s sort   f findings   i statistics   ? keys   q quit"
 		       : " e call graphs   n nodes   r readers   ? keys   q back",
 		 0, A_REVERSE);
 	refresh();
@@ -266,6 +272,9 @@ static bool obey(struct browser *browser, int key)
 	case KEY_ENTER:
 	case 'd':
 		open_view(browser, VIEW_DETAIL);
+		return true;
+	case 'f':
+		open_view(browser, VIEW_FINDINGS);
 		return true;
 	case 'i':
 	case '?':

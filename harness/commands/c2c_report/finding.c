@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "commands/c2c_report/remedy.h"
 #include "commands/c2c_report/usage.h"
+#include "output/quantity.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -226,7 +227,7 @@ static char *word_statement(const struct party *party, unsigned int line_size)
 	return text;
 }
 
-static char *word_title(const struct lm_c2c_totals *totals, const struct lm_c2c_line *line)
+static char *word_title(const struct lm_c2c_totals *totals, const struct lm_c2c_finding *cause)
 {
 	static const char *const kinds[] = {
 		[LM_C2C_SHARING_UNKNOWN] = "contention",
@@ -240,18 +241,21 @@ static char *word_title(const struct lm_c2c_totals *totals, const struct lm_c2c_
 		[LM_C2C_DISPLAY_REMOTE] = "remote HITMs", [LM_C2C_DISPLAY_PEER] = "peer hits",
 		[LM_C2C_DISPLAY_TIME] = "CPU time",
 	};
-	double percent = 100 * (is_inferred(totals) ? line->cpu_time_share : line->share);
+	const struct lm_c2c_line *line = cause->lines[0];
+	double percent = 100 * (is_inferred(totals) ? cause->cpu_time_share : cause->share);
 	bool typed = line->object && line->type && strcmp(line->type, line->object) != 0;
 	size_t length;
 	char *text;
 	FILE *out = xmemstream(&text, &length);
 
-	fprintf(out, "%s on ", kinds[line->sharing]);
-	if (line->object)
+	fprintf(out, "%s%s on ", cause->latent ? "latent " : "", kinds[cause->sharing]);
+	if (line->runtime)
+		fprintf(out, "a line of %s's own", line->runtime);
+	else if (line->object)
 		fprintf(out, "`%s`", line->object);
 	else
-		fprintf(out, "the line at %#" PRIx64 "%s%s", line->address,
-			line->mapping ? " in " : "", line->mapping ?: "");
+		fprintf(out, "the %s %#" PRIx64 "%s%s", cause->stride ? "array around" : "line at",
+			line->address, line->mapping ? " in " : "", line->mapping ?: "");
 	if (typed || line->declaration)
 		fprintf(out, " (%s%s%s)", typed ? line->type : "",
 			typed && line->declaration ? ", " : "", line->declaration ?: "");
@@ -293,6 +297,8 @@ static bool lacks_a_width(const struct lm_c2c_line *line)
 static char *word_remedy(const struct lm_c2c_totals *totals, const struct lm_c2c_line *line,
 			 const struct party_list *list)
 {
+	if (line->runtime)
+		return NULL;
 	switch (line->sharing) {
 	case LM_C2C_FALSE_SHARING:
 	case LM_C2C_MIXED_SHARING:
@@ -312,15 +318,34 @@ static char *word_remedy(const struct lm_c2c_totals *totals, const struct lm_c2c
 	}
 }
 
-struct finding *finding_new(const struct lm_c2c_totals *totals, const struct lm_c2c_line *line)
+/* What the first line alone does not show; NULL for nothing. */
+static char *word_scope(const struct lm_c2c_finding *cause)
 {
+	if (cause->latent)
+		return xstrdup(
+			"they took turns on one CPU here, and will contend when each has its "
+			"own");
+	if (cause->stride)
+		return xasprintf("and so on over %s, where the thread changes every %u byte%s",
+				 format_quantity((double)cause->extent, "bytes").text,
+				 cause->stride, plural(cause->stride));
+	if (cause->line_count > 1)
+		return xasprintf("and likewise on %zu more line%s", cause->line_count - 1,
+				 plural(cause->line_count - 1));
+	return NULL;
+}
+
+struct finding *finding_new(const struct lm_c2c_totals *totals, const struct lm_c2c_finding *cause)
+{
+	const struct lm_c2c_line *line = cause->lines[0];
+	char *scope = word_scope(cause);
 	struct finding *finding = xcalloc(1, sizeof(*finding));
 	AUTO_USAGE usage = line_usage(line);
 	struct party_list list = find_parties(&usage, totals->line_size);
 	size_t told =
 		list.count <= FINDING_STATEMENT_LIMIT ? list.count : FINDING_STATEMENT_LIMIT - 1;
 
-	finding->title = word_title(totals, line);
+	finding->title = word_title(totals, cause);
 	finding->remedy = word_remedy(totals, line, &list);
 	sort_array(list.parties, told, sizeof(*list.parties), by_offset);
 	for (size_t i = 0; i < told; i++)
@@ -329,8 +354,20 @@ struct finding *finding_new(const struct lm_c2c_totals *totals, const struct lm_
 	if (told < list.count)
 		finding->statements[finding->statement_count++] = xasprintf(
 			"and %zu more such, which the line's table has", list.count - told);
+	if (scope)
+		finding->statements[finding->statement_count++] = scope;
 	free(list.parties);
 	return finding;
+}
+
+struct finding *line_finding_new(const struct lm_c2c_totals *totals, const struct lm_c2c_line *line)
+{
+	return finding_new(totals, &(struct lm_c2c_finding){ .sharing = line->sharing,
+							     .latent = line->latent,
+							     .share = line->share,
+							     .cpu_time_share = line->cpu_time_share,
+							     .lines = &line,
+							     .line_count = 1 });
 }
 
 void finding_free(struct finding *finding)

@@ -66,15 +66,19 @@ static void add_table_row(json_t *table, const struct column_list *list, struct 
 		       (int)list->count));
 }
 
+/* A line that has a finding stands for all of it. */
 static json_t *line_view(const struct report *report, size_t index)
 {
 	const struct lm_c2c_line *line = report->lines[index];
-	AUTO(finding) *finding = finding_new(report->totals, line);
+	AUTO(finding) *finding = line->finding ? finding_new(report->totals, line->finding)
+					       : line_finding_new(report->totals, line);
 	AUTOFREE const struct lm_c2c_access **accesses = report_accesses(report, index);
 	json_t *statements = json_array(), *table = table_view(&report->access_columns);
 	json_t *view = json_object();
 
 	SET(view, "index", json_integer(index));
+	if (line->finding)
+		SET(view, "number", json_sprintf("#%zu", line->finding->rank));
 	SET(view, "sharing", json_string(lm_c2c_sharing_name(line->sharing)));
 	SET(view, "address", json_address(line->address));
 	SET(view, "finding", sentence_view(finding->title));
@@ -111,17 +115,31 @@ static void add_verdict(json_t *view, const struct report *report)
 	SET(view, "caveats", caveats);
 }
 
+/* A card for each finding, and then for each line that is part of none. */
+static json_t *cards_view(const struct report *report)
+{
+	AUTOFREE size_t *indices = xcalloc(report->line_count + 1, sizeof(*indices));
+	json_t *cards = json_array();
+
+	for (size_t index = 0; index < report->line_count; index++)
+		indices[report->lines[index]->rank] = index;
+	for (size_t rank = 0; rank < MIN(report->finding_count, DRAWN_LINES); rank++)
+		PUSH(cards, line_view(report, indices[report->findings[rank]->lines[0]->rank]));
+	for (size_t index = 0; index < report->line_count; index++)
+		if (!report->lines[index]->finding && json_array_size(cards) < DRAWN_LINES)
+			PUSH(cards, line_view(report, index));
+	return cards;
+}
+
 static void add_lines(json_t *view, const struct report *report)
 {
-	json_t *lines = json_array(), *table = table_view(&report->line_columns);
+	json_t *table = table_view(&report->line_columns);
 	size_t drawn = MIN(report->line_count, DRAWN_LINES);
 
-	for (size_t index = 0; index < drawn; index++) {
-		PUSH(lines, line_view(report, index));
+	for (size_t index = 0; index < drawn; index++)
 		add_table_row(table, &report->line_columns,
 			      (struct subject){ report, index, report->lines[index], NULL });
-	}
-	SET(view, "lines", lines);
+	SET(view, "lines", cards_view(report));
 	SET(view, "line_table", table);
 	if (drawn < report->line_count)
 		SET(view, "more_lines", json_integer(report->line_count - drawn));

@@ -162,7 +162,7 @@ static void add_layout(json_t *object, const struct lm_c2c_line *line)
 
 static json_t *line_json(const struct lm_c2c_totals *totals, const struct lm_c2c_line *line)
 {
-	AUTO(finding) *finding = finding_new(totals, line);
+	AUTO(finding) *finding = line_finding_new(totals, line);
 	json_t *object = json_object(), *accesses = json_array();
 
 	SET(object, "address", json_address(line->address));
@@ -172,6 +172,8 @@ static json_t *line_json(const struct lm_c2c_totals *totals, const struct lm_c2c
 		SET(object, "cpu_time_share", json_real(line->cpu_time_share));
 	SET(object, "sharing", sharing_json(line->sharing));
 	SET(object, "contended", json_boolean(line->sharing != LM_C2C_NOT_CONTENDED));
+	SET(object, "latent", json_boolean(line->latent));
+	SET(object, "runtime", json_text(line->runtime));
 	SET(object, "object", json_text(line->object));
 	SET(object, "type", json_text(line->type));
 	SET(object, "declaration", json_text(line->declaration));
@@ -185,6 +187,54 @@ static json_t *line_json(const struct lm_c2c_totals *totals, const struct lm_c2c
 		json_array_append_new(accesses, access_json(totals, line->accesses[i]));
 	SET(object, "accesses", accesses);
 	return object;
+}
+
+/* A line in brief: `lines` has the rest, under the same address. */
+static json_t *member_json(const struct lm_c2c_totals *totals, const struct lm_c2c_line *line)
+{
+	json_t *object =
+		json_pack("{so si so sf}", "address", json_address(line->address), "pid", line->pid,
+			  "sharing", sharing_json(line->sharing), "share", line->share);
+
+	if (is_inferred(totals))
+		SET(object, "cpu_time_share", json_real(line->cpu_time_share));
+	return object;
+}
+
+static json_t *finding_json(const struct lm_c2c_totals *totals, const struct lm_c2c_finding *cause)
+{
+	AUTO(finding) *finding = finding_new(totals, cause);
+	json_t *object = json_object(), *statements = json_array(), *lines = json_array();
+	const struct lm_c2c_line *first = cause->lines[0];
+
+	for (size_t i = 0; i < finding->statement_count; i++)
+		json_array_append_new(statements, json_text(finding->statements[i]));
+	for (size_t i = 0; i < cause->line_count; i++)
+		json_array_append_new(lines, member_json(totals, cause->lines[i]));
+	SET(object, "sharing", sharing_json(cause->sharing));
+	SET(object, "latent", json_boolean(cause->latent));
+	SET(object, "share", json_real(cause->share));
+	SET(object, "cpu_time_share", json_measure(cause->cpu_time_share));
+	SET(object, "object", json_text(first->object));
+	SET(object, "type", json_text(first->type));
+	SET(object, "declaration", json_text(first->declaration));
+	SET(object, "stride", cause->stride ? json_integer(cause->stride) : json_null());
+	SET(object, "extent", cause->stride ? json_count(cause->extent) : json_null());
+	SET(object, "finding", json_text(finding->title));
+	SET(object, "statements", statements);
+	SET(object, "remedy", json_text(finding->remedy));
+	SET(object, "lines", lines);
+	return object;
+}
+
+static json_t *findings_json(const struct report *report)
+{
+	json_t *findings = json_array();
+
+	for (size_t rank = 0; rank < report->finding_count; rank++)
+		json_array_append_new(findings,
+				      finding_json(report->totals, report->findings[rank]));
+	return findings;
 }
 
 static json_t *head_json(const struct report *report)
@@ -201,6 +251,7 @@ static json_t *head_json(const struct report *report)
 
 	for (size_t i = 0; totals->events[i]; i++)
 		json_array_append_new(events, json_text(totals->events[i]));
+	SET(head, "findings", findings_json(report));
 	SET(head, "events", events);
 	SET(head, "seconds", json_real(totals->seconds));
 	SET(head, "lost", json_count(totals->lost));

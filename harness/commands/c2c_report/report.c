@@ -72,6 +72,8 @@ int report_new(const struct lm_c2c *c2c, const struct report_style *style, struc
 	made->totals = lm_c2c_totals(c2c);
 	made->verdict = lm_c2c_verdict(c2c);
 	made->style = *style;
+	for (const struct lm_c2c_finding *next; (next = lm_c2c_finding(c2c, made->finding_count));)
+		*APPEND(made->findings, made->finding_count) = next;
 	while (lm_c2c_line(c2c, made->line_count))
 		made->line_count++;
 	made->lines = xcalloc(made->line_count + 1, sizeof(*made->lines));
@@ -94,6 +96,7 @@ void report_free(struct report *report)
 {
 	if (!report)
 		return;
+	free(report->findings);
 	free(report->lines);
 	free(report->line_columns.columns);
 	free(report->access_columns.columns);

@@ -35,6 +35,8 @@ struct report {
 	const struct lm_c2c_totals *totals;
 	const struct lm_c2c_verdict *verdict;
 	struct report_style style;
+	const struct lm_c2c_finding **findings;
+	size_t finding_count;
 	const struct lm_c2c_line **lines;
 	size_t line_count;
 	struct column_list line_columns;
@@ -62,7 +64,9 @@ static inline bool is_inferred(const struct lm_c2c_totals *totals)
 void print_report(FILE *out, const struct report *report);
 void print_verdict(FILE *out, const struct report *report);
 void print_statistics(FILE *out, const struct report *report);
-void print_finding(FILE *out, const struct report *report, size_t index);
+void print_findings(FILE *out, const struct report *report);
+/* The finding that the line at @index is part of, or else what there is to say of the line. */
+void print_finding_of_line(FILE *out, const struct report *report, size_t index);
 
 /* json.c */
 void print_report_json(FILE *out, const struct report *report);

@@ -51,16 +51,41 @@ void print_verdict(FILE *out, const struct report *report)
 		print_wrapped(out, "Note: ", "      ", json_string_value(caveat));
 }
 
-void print_finding(FILE *out, const struct report *report, size_t index)
+/* Takes @worded over. */
+static void print_finding(FILE *out, const char *number, struct finding *worded)
 {
-	AUTO(finding) *finding = finding_new(report->totals, report->lines[index]);
-	AUTOFREE char *number = xasprintf("#%-2zu ", index);
+	AUTO(finding) *finding = worded;
 
 	print_wrapped(out, number, "      ", finding->title);
 	for (size_t i = 0; i < finding->statement_count; i++)
 		print_wrapped(out, "    ", "      ", finding->statements[i]);
 	if (finding->remedy)
 		print_wrapped(out, "    => ", "       ", finding->remedy);
+}
+
+static void print_cause(FILE *out, const struct report *report, const struct lm_c2c_finding *cause)
+{
+	AUTOFREE char *number = xasprintf("#%-2zu ", cause->rank);
+
+	print_finding(out, number, finding_new(report->totals, cause));
+}
+
+void print_findings(FILE *out, const struct report *report)
+{
+	for (size_t rank = 0; rank < report->finding_count; rank++) {
+		fputc('\n', out);
+		print_cause(out, report, report->findings[rank]);
+	}
+}
+
+void print_finding_of_line(FILE *out, const struct report *report, size_t index)
+{
+	const struct lm_c2c_line *line = report->lines[index];
+
+	if (line->finding)
+		print_cause(out, report, line->finding);
+	else
+		print_finding(out, "    ", line_finding_new(report->totals, line));
 }
 
 static void print_banner(FILE *out, const char *title)
@@ -139,12 +164,7 @@ static void print_pareto(FILE *out, const struct report *report)
 void print_report(FILE *out, const struct report *report)
 {
 	print_verdict(out, report);
-	for (size_t index = 0; index < report->line_count; index++) {
-		if (report->lines[index]->sharing == LM_C2C_NOT_CONTENDED)
-			continue;
-		fputc('\n', out);
-		print_finding(out, report, index);
-	}
+	print_findings(out, report);
 	print_statistics(out, report);
 	if (report->style.totals_only || (is_inferred(report->totals) && !report->line_count))
 		return;

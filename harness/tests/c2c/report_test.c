@@ -58,6 +58,9 @@ Test(c2c_report, hardware_json_follows_the_schema)
 	json = REPORT("--json");
 	assert_matches_schema(json, "c2c");
 	assert_value(json, "totals/lcl_hitm", "400");
+	assert_value(json, "findings/0/object", "\"stats\"");
+	assert_value(json, "findings/0/cpu_time_share", "null");
+	assert_value(json, "findings/0/lines/0/share", "0.5");
 	assert_value(json, "lines/0/share", "0.5");
 	assert_value(json, "lines/0/sharing", "\"false-sharing\"");
 	assert_value(json, "lines/0/fields/2/name", "\"stats.limit\"");
