@@ -360,8 +360,7 @@ checks:
       - name: refresh-limit
         description: An event that is allowed N overflows stops after N
         causes: {kernel: The limit of PERF_EVENT_IOC_REFRESH is miscounted or not enforced.}
-        needs: [watchpoints]
-        with: {routine: refresh, work: stores}
+        with: {routine: refresh}
         expect:
           - samples == limit
 

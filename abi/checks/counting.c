@@ -2,7 +2,7 @@
 #include "rig/rig.h"
 
 CHECK(count, MANUAL, "An event counts each occurrence in its target once",
-      .kinds = EXACT | MINOR_FAULTS | BREAKPOINT, .contexts = EVERYWHERE)
+      .kinds = EXACT | MINOR_FAULTS | WATCHPOINT, .contexts = EVERYWHERE)
 {
 	int fd = stage(EVENT());
 
@@ -37,7 +37,7 @@ CHECK(enable_and_disable, MANUAL,
 }
 
 CHECK(reset, MANUAL, "PERF_EVENT_IOC_RESET sets the count to zero, and neither starts nor stops it",
-      .kinds = EXACT, .contexts = EXCEPT(EXITED))
+      .kinds = FAULTS | BREAKPOINT, .contexts = EXCEPT(EXITED))
 {
 	int fd = stage(EVENT());
 
@@ -123,7 +123,7 @@ CHECK(bound_to_cpu, MANUAL, "An event with a cpu counts its task only on that CP
 }
 
 CHECK(count_outlives_task, PRACTICE, "The count of a task can be read after the task has exited",
-      .kinds = EXACT)
+      .kinds = FAULTS | BREAKPOINT)
 {
 	struct task *child = spawn(PROCESS);
 	int fd = open_event(EVENT(), .pid = child->pid);

@@ -50,8 +50,9 @@ struct check {
 	const char *since; /* a kernel older than this may refuse a call, and the check skips */
 	/* A bug of upstream's. On the kernels that have it, a failure is a known one. */
 	const char *bug; /* the subject of the commit that fixes it, or else what is wrong */
-	const char *broken_in; /* the first release that has it; NULL if all older ones do */
-	const char *fixed_in; /* the first release with the fix in each series, oldest first */
+	const char *broken_in; /* no release before this has it; NULL if all may */
+	const char *fixed_in; /* a release known to have the fix in each series, oldest first */
+	const char *broken_again_in; /* from this release on, the fix may be undone */
 
 	struct check *next;
 };
@@ -91,7 +92,11 @@ long granted(long result);
 #define HERE __FILE__, __LINE__
 #define expect(condition) expect_that(condition, #condition, HERE)
 #define expect_eq(value, wanted) expect_equal(value, wanted, #value, HERE)
-#define expect_in(value, least, most) expect_between(value, least, most, #value, HERE)
+#define expect_in(value, least, most)                                       \
+	do { /* The bounds may be read from a clock, and so come second. */ \
+		int64_t value_ = (value);                                   \
+		expect_between(value_, least, most, #value, HERE);          \
+	} while (0)
 #define expect_text(text, wanted) expect_same_text(text, wanted, #text, HERE)
 /* For a result from TRY(), try_open() and their like. */
 #define expect_error(result, error) expect_refusal(result, error, HERE)

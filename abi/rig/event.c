@@ -81,7 +81,7 @@ static void describe_attr(const struct perf_event_attr *attr, char *text, size_t
 	}
 }
 
-static struct perf_event_attr opened[64];
+static struct perf_event_attr opened[256];
 
 long try_open_on(struct perf_event_attr attr, struct target target)
 {

@@ -147,22 +147,14 @@ bool is_disposable(void)
 	return strcmp(getenv("LINESMAN_DISPOSABLE") ?: "", "1") == 0;
 }
 
-void drop_capabilities(void)
+void keep_capabilities(uint64_t mask)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct none[2] = { 0 };
+	struct __user_cap_data_struct sets[2] = { { mask, mask, 0 },
+						  { mask >> 32, mask >> 32, 0 } };
 
-	MUST(syscall(SYS_capset, &header, none));
-}
-
-/* Above 2, distributions refuse everything, and upstream does as at 2. */
-static void become_unprivileged(void)
-{
-	if (sysctl_value("paranoid") > 2 && is_root() && is_disposable())
-		granted(try_set_sysctl("paranoid", 2));
-	drop_capabilities();
-	if (sysctl_value("paranoid") > 2 && try_open(DUMMY()) < 0)
-		skip("needs kernel.perf_event_paranoid at 2 or less, or --disposable");
+	if (logged(syscall(SYS_capset, &header, sets), "capset(%#" PRIx64 ")", mask) < 0)
+		skip("needs the capabilities %#" PRIx64, mask);
 }
 
 void require(unsigned int needs)
@@ -173,7 +165,7 @@ void require(unsigned int needs)
 		skip("needs root");
 	if ((needs & KERNEL) && !is_root() && sysctl_value("paranoid") > 1)
 		skip("needs root, or kernel.perf_event_paranoid at 1 or less");
-	if ((needs & (KERNEL | TRACEFS)) &&
+	if ((needs & (KERNEL | TRACEFS | UNLOCKED)) &&
 	    strstr(text_of_file(AT_FDCWD, "/sys/kernel/security/lockdown") ?: "", "[confid"))
 		skip("needs a kernel that is not locked down");
 	if ((needs & TWO_CPUS) && other_cpu < 0)
@@ -181,8 +173,6 @@ void require(unsigned int needs)
 	if ((needs & CGROUPS) &&
 	    !strstr(text_of_file(AT_FDCWD, "/proc/cgroups") ?: "", "perf_event\t0\t"))
 		skip("needs the perf_event controller on cgroup2 (CONFIG_CGROUP_PERF)");
-	if (needs & UNPRIVILEGED)
-		become_unprivileged();
 }
 
 uint32_t pmu_type(const char *name)

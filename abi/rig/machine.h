@@ -15,7 +15,7 @@ enum need {
 	CGROUPS = 1 << 3,
 	TRACEFS = 1 << 4,
 	DISPOSABLE = 1 << 5, /* root on a machine that may be changed, watched whole or crashed */
-	UNPRIVILEGED = 1 << 6, /* the check runs without its capabilities */
+	UNLOCKED = 1 << 6, /* the kernel is not locked down; KERNEL and TRACEFS imply it */
 };
 
 /* Skips the check unless the machine meets @needs. */
@@ -23,7 +23,8 @@ void require(unsigned int needs);
 
 bool is_root(void);
 bool is_disposable(void);
-void drop_capabilities(void);
+/* Drops all others. Skips the check if this task lacks one of @mask. */
+void keep_capabilities(uint64_t mask);
 
 /* Whether this kernel is before each of @releases, such as "6.1.60 6.5.9 6.6", in its series. */
 bool kernel_is_before(const char *releases);

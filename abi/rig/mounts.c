@@ -86,6 +86,28 @@ void open_cgroups(void)
 		cgroup_root = mount_privately("cgroup2");
 }
 
+/* After boot, cgroup2 lacks the perf_event controller until any other has been switched on. */
+static void require_controller(int cgroup)
+{
+	const char *offered;
+	char request[32];
+	long fd;
+
+	if (strlen(text_of_file(cgroup_root, "cgroup.subtree_control") ?: "unknown"))
+		return;
+	fd = try_open(DUMMY(.disabled = 1), .pid = cgroup, .cpu = home_cpu,
+		      .flags = PERF_FLAG_PID_CGROUP);
+	if (fd >= 0)
+		close_event((int)fd);
+	if (fd != -ENOENT)
+		return;
+	offered = text_of_file(cgroup_root, "cgroup.controllers") ?: "";
+	snprintf(request, sizeof(request), "+%s",
+		 strrchr(offered, ' ') ? strrchr(offered, ' ') + 1 : offered);
+	if (!is_disposable() || try_write_file(cgroup_root, "cgroup.subtree_control", request) < 0)
+		skip("needs any controller in the cgroup.subtree_control of cgroup2's root");
+}
+
 /* The paths go through the runner's descriptor, so that the runner can remove the folders. */
 int make_cgroup(int parent)
 {
@@ -114,6 +136,8 @@ int make_cgroup(int parent)
 	shared->undo_count++;
 	made[index].path = path;
 	made[index].fd = (int)MUST(open(path, O_RDONLY | O_DIRECTORY));
+	if (parent < 0)
+		require_controller(made[index].fd);
 	return made[index].fd;
 }
 

@@ -24,8 +24,7 @@ void rig_start(int argc, char **argv)
 	shared_fd = serving ? (int)strtol(argv[2], NULL, 10) : memfd_create("abi", 0);
 	shared = mmap(SHARED_ADDRESS, sizeof(*shared), PROT_READ | PROT_WRITE,
 		      MAP_SHARED | MAP_FIXED_NOREPLACE, shared_fd, 0);
-	map_work_area(WORK_ADDRESS);
-	if (shared == MAP_FAILED || watched == MAP_FAILED ||
+	if (shared == MAP_FAILED || !map_work_area(WORK_ADDRESS) ||
 	    ftruncate(shared_fd, sizeof(*shared))) {
 		perror("abi: cannot map its memory");
 		exit(3);
@@ -105,13 +104,18 @@ static _Noreturn void play(const struct check *check, enum kind chosen)
 	struct perf_event_attr bare = DUMMY(.disabled = 1);
 
 	running_check = check;
-	if (!is_root() && sysctl_value("paranoid") > 2 &&
-	    syscall(SYS_perf_event_open, &bare, 0, -1, -1, 0) < 0)
-		skip("needs root, or kernel.perf_event_paranoid at 2 or less");
+	if ((sysctl_value("paranoid") > 2 && !is_root()) || prctl(PR_GET_SECCOMP) > 0) {
+		long fd = syscall(SYS_perf_event_open, &bare, 0, -1, -1, 0);
+
+		if (fd < 0 && (errno == EACCES || errno == EPERM || errno == ENOSYS))
+			skip("needs perf events, which seccomp or kernel.perf_event_paranoid "
+			     "denies");
+		close((int)fd);
+	}
 	choose_cpus();
-	require(check->needs & ~UNPRIVILEGED);
+	require(check->needs);
 	choose_source(chosen);
-	require(check->needs & UNPRIVILEGED);
+
 	check->run();
 	leave_stage();
 	shared->verdict = PASSED;
@@ -226,6 +230,17 @@ static void print_contexts(const char *label, unsigned int contexts)
 	putchar('\n');
 }
 
+static void print_known_bug(const struct check *check)
+{
+	printf("  known: \"%s\"; ", check->bug);
+	if (check->broken_again_in && !kernel_is_before(check->broken_again_in))
+		printf("the bug is back, since Linux %s at the earliest\n", check->broken_again_in);
+	else if (check->fixed_in)
+		printf("the fix is in Linux %s\n", check->fixed_in);
+	else
+		puts("no fix is known");
+}
+
 static void print_failure(const struct check *check, struct tally *tally, bool known)
 {
 	unsigned int failed = tally->contexts[FAILED];
@@ -233,11 +248,8 @@ static void print_failure(const struct check *check, struct tally *tally, bool k
 	printf("%s%s%s\n", check->contexts ? context_meaning(failed & -failed) : "",
 	       check->contexts ? ": " : "", tally->first_failure.reason);
 	printf("  promise: %s (%s)\n", check->promise, authority_name(check->authority));
-	if (check->fixed_in)
-		printf("  %s: fixed in Linux %s by \"%s\"\n", known ? "known" : "history",
-		       check->fixed_in, check->bug);
-	else if (known)
-		printf("  known: no fix is known of: %s\n", check->bug);
+	if (known)
+		print_known_bug(check);
 	for (char *rest = tally->first_failure.log, *line; (line = strsep(&rest, "\n")) && *line;)
 		printf("  call: %s\n", line);
 	print_contexts("fails in", check->contexts ? failed : 0);
@@ -245,6 +257,8 @@ static void print_failure(const struct check *check, struct tally *tally, bool k
 
 static bool has_known_bug(const struct check *check)
 {
+	if (check->broken_again_in && !kernel_is_before(check->broken_again_in))
+		return true;
 	return check->bug && !(check->broken_in && kernel_is_before(check->broken_in)) &&
 	       (!check->fixed_in || kernel_is_before(check->fixed_in));
 }

@@ -51,7 +51,8 @@ const char *result_name(const struct check *check, enum kind chosen);
 const char *authority_name(enum authority authority);
 
 /* Between the parts of the rig. */
-void map_work_area(char *address);
+bool map_work_area(char *address);
+void map_trapped_function(void);
 _Noreturn void serve_after_exec(size_t index);
 void choose_cpus(void);
 void open_cgroups(void);

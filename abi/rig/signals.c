@@ -44,7 +44,7 @@ void ask_for_signals(int fd)
 	MUST(fcntl(fd, F_SETFL, O_ASYNC));
 }
 
-static int signal_within(int fd, int milliseconds)
+int signal_within(int fd, int milliseconds)
 {
 	struct timespec limit = { milliseconds / 1000, milliseconds % 1000 * MS };
 	sigset_t set = io_signals();

@@ -14,6 +14,7 @@ int poll_soon(int fd);
 /* Has the event send this thread a queued signal. */
 void ask_for_signals(int fd);
 /* The si_code of the next, which must name @fd; 0 if there is none. */
+int signal_within(int fd, int milliseconds);
 int signal_now(int fd);
 int signal_soon(int fd);
 

@@ -5,23 +5,12 @@
 
 #include <link.h>
 
-#if defined(__x86_64__)
-#define SYSCALL_PREFIX "__x64_"
-#elif defined(__aarch64__)
-#define SYSCALL_PREFIX "__arm64_"
-#elif defined(__riscv)
-#define SYSCALL_PREFIX "__riscv_"
-#elif defined(__s390x__)
-#define SYSCALL_PREFIX "__s390x_"
-#else
-#define SYSCALL_PREFIX ""
-#endif
-
 #define FAULT_PAGES 64
 
 enum kind kind;
 struct perf_event_attr source;
 volatile uint64_t *watched;
+long (*trapped_function)(long i);
 
 const char *kind_name(enum kind which)
 {
@@ -33,21 +22,34 @@ const char *kind_name(enum kind which)
 	return names[__builtin_ctz(which)];
 }
 
-/* Others take page faults too, and exec moves the program's code. */
+/* Others take page faults too. Of two watchpoints on one address, QEMU's x86 reports one. */
 unsigned int contexts_of_kind(enum kind which)
 {
 	if (which & (FAULTS | MINOR_FAULTS))
 		return EXCEPT(CPU_WIDE);
-	return which == BREAKPOINT ? EXCEPT(AFTER_EXEC) : EVERYWHERE;
+	return which == WATCHPOINT ? EXCEPT(SIBLING | CHILD_SIBLING | BESIDE) : EVERYWHERE;
 }
 
-void map_work_area(char *address)
+bool map_work_area(char *address)
 {
 	size_t size = (1 + FAULT_PAGES) * page_size;
 
 	watched = mmap(address, size, PROT_READ | PROT_WRITE,
 		       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
 	madvise(address, size, MADV_NOHUGEPAGE);
+	return watched != MAP_FAILED;
+}
+
+void map_trapped_function(void)
+{
+	char *code = (char *)watched + (1 + FAULT_PAGES) * page_size;
+	size_t offset = file_offset_of(probed_function);
+	int program = open("/proc/self/exe", O_RDONLY);
+
+	expect(mmap(code, 2 * page_size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, program,
+		    (off_t)(offset - offset % page_size)) == code);
+	close(program);
+	trapped_function = (long (*)(long))(code + offset % page_size);
 }
 
 char *fault_address(long i)
@@ -55,15 +57,21 @@ char *fault_address(long i)
 	return (char *)watched + (1 + i % FAULT_PAGES) * page_size + 8 * (1 + i % FAULT_PAGES);
 }
 
+/* The kernel would emulate a compiler's first instruction. These it must step out of line. */
+#if defined(__x86_64__)
+__asm__(".text; .globl probed_function; probed_function: lea 1(%rdi), %rax; ret");
+#elif defined(__aarch64__)
+__asm__(".text; .balign 4; .globl probed_function; probed_function: add x0, x0, 1; ret");
+#else
 __attribute__((noinline)) long probed_function(long i)
 {
-	__asm__ volatile("");
 	return i + 1;
 }
+#endif
 
 void hit(long times)
 {
-	long (*volatile call)(long) = probed_function;
+	long (*volatile call)(long) = kind == BREAKPOINT ? trapped_function : probed_function;
 
 	note("task %d causes the event %ld times", gettid(), times);
 	for (long i = 0; i < times; i++) {
@@ -140,7 +148,8 @@ void choose_source(enum kind chosen)
 		choose_breakpoint(HW_BREAKPOINT_W, (uintptr_t)watched, HW_BREAKPOINT_LEN_8);
 		break;
 	case BREAKPOINT:
-		choose_breakpoint(HW_BREAKPOINT_X, (uintptr_t)probed_function, INSTRUCTION_LENGTH);
+		map_trapped_function();
+		choose_breakpoint(HW_BREAKPOINT_X, (uintptr_t)trapped_function, INSTRUCTION_LENGTH);
 		break;
 	case UPROBE:
 	case URETPROBE:
@@ -150,9 +159,9 @@ void choose_source(enum kind chosen)
 		break;
 	case KPROBE:
 	case KRETPROBE:
-		source = SOFTWARE(
-			kind == KRETPROBE, .type = pmu_type("kprobe"), .exclude_kernel = 0,
-			.kprobe_func = (uintptr_t)SYSCALL_PREFIX "sys_sched_get_priority_min");
+		source =
+			SOFTWARE(kind == KRETPROBE, .type = pmu_type("kprobe"), .exclude_kernel = 0,
+				 .kprobe_func = (uintptr_t)PROBED_KERNEL_FUNCTION);
 		break;
 	case CPU_CLOCK:
 		source = SOFTWARE(PERF_COUNT_SW_CPU_CLOCK);

@@ -7,7 +7,7 @@
 enum kind {
 	FAULTS = 1 << 0,
 	MINOR_FAULTS = 1 << 1,
-	TRACEPOINT = 1 << 2,
+	TRACEPOINT = 1 << 2, /* closing the last one waits for RCU, some tens of milliseconds */
 	WATCHPOINT = 1 << 3,
 	BREAKPOINT = 1 << 4,
 	UPROBE = 1 << 5,
@@ -18,8 +18,8 @@ enum kind {
 	CPU_CLOCK = 1 << 9,
 	TASK_CLOCK = 1 << 10,
 
-	/* One for each way in which the kernel delivers an event, of those that close quickly. */
-	EXACT = FAULTS | TRACEPOINT | WATCHPOINT,
+	/* One for each way in which the kernel delivers an event, of those that open quickly. */
+	EXACT = FAULTS | TRACEPOINT | BREAKPOINT,
 	PROBES = UPROBE | URETPROBE | KPROBE | KRETPROBE,
 	CLOCKS = CPU_CLOCK | TASK_CLOCK,
 };
@@ -55,8 +55,22 @@ void hit(long times);
 char *fault_address(long i);
 extern volatile uint64_t *watched;
 long probed_function(long i); /* yields i + 1 */
+extern long (*trapped_function)(long i); /* a copy of it, at the same address after exec */
 #define TRACED_CALL "syscalls/sys_enter_sched_get_priority_min"
 #define TRACED_FIELD "policy"
+#define PROBED_KERNEL_FUNCTION SYSCALL_PREFIX "sys_sched_get_priority_min"
+
+#if defined(__x86_64__)
+#define SYSCALL_PREFIX "__x64_"
+#elif defined(__aarch64__)
+#define SYSCALL_PREFIX "__arm64_"
+#elif defined(__riscv)
+#define SYSCALL_PREFIX "__riscv_"
+#elif defined(__s390x__)
+#define SYSCALL_PREFIX "__s390x_"
+#else
+#define SYSCALL_PREFIX ""
+#endif
 
 /* Where a function of this program lies in its file. */
 uint64_t file_offset_of(const void *address);

@@ -53,8 +53,7 @@ static struct target choose_target(const struct perf_event_attr *attr)
 	}
 	if (context == IN_CGROUP) {
 		outer = make_cgroup(-1);
-		worker = spawn(PROCESS);
-		move_to_cgroup(make_cgroup(outer), worker->pid);
+		worker = spawn_in(make_cgroup(outer));
 		return TARGET(.pid = outer, .cpu = home_cpu, .flags = PERF_FLAG_PID_CGROUP);
 	}
 	if (context == CPU_WIDE) {

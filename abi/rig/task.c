@@ -11,6 +11,7 @@
 #include <link.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/wait.h>
 
 #define STACK_SIZE 65536
@@ -32,7 +33,6 @@ static int serve(void *argument)
 	struct task *task = argument;
 	uint64_t accounted = clock_now(CLOCK_THREAD_CPUTIME_ID);
 
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	for (;;) {
 		uint64_t used = clock_now(CLOCK_THREAD_CPUTIME_ID);
 
@@ -50,6 +50,12 @@ static int serve(void *argument)
 
 void serve_after_exec(size_t index)
 {
+	for (int fd = STDERR_FILENO + 1; fd < 64; fd++) {
+		if (fd != shared_fd)
+			close(fd);
+	}
+	if (kind == BREAKPOINT)
+		map_trapped_function();
 	settle();
 	_exit(serve(&shared->tasks[index]));
 }
@@ -71,15 +77,18 @@ static void await(struct task *task)
 struct task *spawn(int flags)
 {
 	struct task *task = &shared->tasks[shared->task_count++];
-	char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
+	char *stack = mmap(NULL, STACK_SIZE + page_size, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	pid_t tid;
 
 	expect(shared->task_count <= LENGTH(shared->tasks) && stack != MAP_FAILED);
-	*task = (struct task){ .busy = 1, .thread = flags & CLONE_THREAD };
-	tid = (pid_t)logged(clone(serve, stack + STACK_SIZE, flags, task), "clone(%s, flags %#x)",
+	mprotect(stack + STACK_SIZE, page_size, PROT_NONE);
+	*task = (struct task){ .busy = 1,
+			       .thread = flags & CLONE_THREAD,
+			       .stack_end = stack + STACK_SIZE };
+	tid = (pid_t)logged(clone(serve, task->stack_end, flags, task), "clone(%s, flags %#x)",
 			    task->thread ? "a thread" : "a process", flags);
-	if (tid < 0 && (flags & ~(THREAD | PROCESS)))
+	if (tid < 0 && (flags & (CLONE_NEWPID | CLONE_NEWUTS)))
 		skip("needs the right to make namespaces, and a kernel with them");
 	task->tid = (pid_t)granted(tid);
 	task->pid = task->thread ? getpid() : tid;
@@ -87,7 +96,38 @@ struct task *spawn(int flags)
 	return task;
 }
 
-static void give(struct task *task, job *what, long argument)
+static void settle_as_job(long unused)
+{
+	(void)unused;
+	settle();
+}
+
+struct task *spawn_in(int cgroup)
+{
+	struct task *task = &shared->tasks[shared->task_count++];
+	/* A struct clone_args, whose flags have CLONE_INTO_CGROUP. */
+	uint64_t arguments[11] = { [0] = CLONE_FILES | 1ULL << 33, [4] = SIGCHLD, [10] = cgroup };
+	long pid;
+
+	*task = (struct task){ .busy = 1 };
+	pid = syscall(SYS_clone3, arguments, sizeof(arguments));
+	if (pid == 0)
+		_exit(serve(task));
+	if (logged(pid, "clone3(a process in cgroup %d)", cgroup) < 0)
+		skip("needs clone3(), and the right to start a task in a cgroup");
+	task->pid = task->tid = (pid_t)pid;
+	await(task);
+	run_in(task, settle_as_job, 0);
+	settle();
+	return task;
+}
+
+struct task *youngest_task(void)
+{
+	return &shared->tasks[shared->task_count - 1];
+}
+
+void start_in(struct task *task, job *what, long argument)
 {
 	task->job = (intptr_t)what - (intptr_t)serve;
 	task->argument = argument;
@@ -97,7 +137,7 @@ static void give(struct task *task, job *what, long argument)
 void run_in(struct task *task, job *what, long argument)
 {
 	note("task %d takes a job", task->tid);
-	give(task, what, argument);
+	start_in(task, what, argument);
 	await(task);
 }
 
@@ -133,7 +173,7 @@ void end_task(struct task *task)
 	siginfo_t end;
 
 	note("task %d exits", task->tid);
-	give(task, leave, 0);
+	start_in(task, leave, 0);
 	/* The futex of CLONE_CHILD_CLEARTID is woken before a thread's events are wound up. */
 	while (task->thread && syscall(SYS_tgkill, task->pid, task->tid, 0) == 0)
 		usleep(100);
@@ -155,6 +195,14 @@ pid_t run_once(int flags, job *what, long argument)
 	run_in(task, what, argument);
 	finish(task);
 	return task->tid;
+}
+
+void rename_to(long letters)
+{
+	char name[16] = "abcdefghijklmno";
+
+	name[letters] = '\0';
+	granted(logged(prctl(PR_SET_NAME, name), "prctl(PR_SET_NAME, \"%s\")", name));
 }
 
 static void touch_pages(uintptr_t start, uintptr_t end, bool writable)
@@ -193,13 +241,14 @@ static int touch_object(struct dl_phdr_info *object, size_t size, void *unused)
 
 static __attribute__((noinline)) void touch_stack(void)
 {
+	uintptr_t top = getauxval(AT_EXECFN);
 	volatile char room[STACK_SIZE / 2];
 
 	for (size_t i = 0; i < sizeof(room); i += 1024)
 		room[i] = 0;
-	/* The frames of the callers. */
-	touch_pages((uintptr_t)&room[sizeof(room) - 1], (uintptr_t)room + sizeof(room) + 4096,
-		    true);
+	/* The callers' frames, unless this is the stack of a task from spawn(), which is whole. */
+	if (top - (uintptr_t)room < 1 << 20)
+		touch_pages((uintptr_t)room, top, true);
 }
 
 void settle(void)

@@ -155,6 +155,18 @@ static void probe_native(const struct survey *survey, struct finding *finding)
 		lm_finding_set(finding, 1, "the CPU is not emulated");
 }
 
+static void probe_disposable(const struct survey *survey, struct finding *finding)
+{
+	(void)survey;
+	if (strcmp(getenv("LINESMAN_DISPOSABLE") ?: "", "1") == 0)
+		lm_finding_set(finding, 1,
+			       "the user says that this machine may be changed or crashed");
+	else
+		lm_finding_set(finding, 0,
+			       "nobody has said that this machine may be changed or crashed; "
+			       "on a test machine, give `linesman check` the option --disposable");
+}
+
 static void probe_architecture(const struct survey *survey, struct finding *finding)
 {
 	const char *architecture = survey->processor->architecture;
@@ -236,6 +248,9 @@ const struct capability_probe lm_machine_probes[] = {
 	{ { "bare-metal", NULL, "Bare-metal behaviour", "there is no hypervisor", false },
 	  .run = probe_bare_metal },
 	{ { "native", NULL, "Timing", "the CPU is not emulated", false }, .run = probe_native },
+	{ { "disposable", NULL, "What could harm a machine",
+	    "--disposable was given, or LINESMAN_DISPOSABLE is 1", false },
+	  .run = probe_disposable },
 	{ { "arch", "NAME", "Another architecture", "the machine is of that architecture", false },
 	  .choices = "x86_64|aarch64|ppc64le|riscv64|s390x",
 	  .run = probe_architecture },

@@ -114,6 +114,24 @@ void evaluation_doubt(struct evaluation *evaluation, const char *format, ...)
 	va_end(arguments);
 }
 
+void evaluation_fail(struct evaluation *evaluation, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	set_reason(evaluation, "fail", format, arguments);
+	va_end(arguments);
+}
+
+void evaluation_known(struct evaluation *evaluation, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	set_reason(evaluation, "known", format, arguments);
+	va_end(arguments);
+}
+
 void evaluation_skip(struct evaluation *evaluation, const char *format, ...)
 {
 	va_list arguments;

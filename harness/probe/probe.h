@@ -175,6 +175,12 @@ void evaluation_inconclusive(struct evaluation *evaluation, const char *format, 
  */
 void evaluation_doubt(struct evaluation *evaluation, const char *format, ...) LM_PRINTF(2, 3);
 
+/* The check fails, whatever its expectations say. The first reason stands. */
+void evaluation_fail(struct evaluation *evaluation, const char *format, ...) LM_PRINTF(2, 3);
+
+/* Why that failure is a known one on this kernel, as if the file of known failures listed it. */
+void evaluation_known(struct evaluation *evaluation, const char *format, ...) LM_PRINTF(2, 3);
+
 /* Something that no need can express is missing. Name it and the remedy. */
 void evaluation_skip(struct evaluation *evaluation, const char *format, ...) LM_PRINTF(2, 3);
 

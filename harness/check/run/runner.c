@@ -122,7 +122,9 @@ static void finish_entry(struct progress *progress, json_t *entry)
 	const json_t *machine = json_object_get(runner->results, "machine");
 
 	json_object_del(entry, "running");
-	json_object_set_new(entry, "known", json_text(known_reason(runner->known, machine, entry)));
+	if (!entry_is_known(entry))
+		json_object_set_new(entry, "known",
+				    json_text(known_reason(runner->known, machine, entry)));
 	if (json_object_get(entry, "generated"))
 		json_object_set_new(runner->results, "origin", json_string("generated"));
 	console_finished(&progress->console, entry);

@@ -160,8 +160,8 @@ static void heed_doubt(json_t *outcome, const json_t *findings, const char *pref
 json_t *outcome_of_findings(const struct check *check, struct lm_capabilities *capabilities,
 			    const json_t *findings, const json_t *control)
 {
-	static const char *const details[] = { "notes", "distributions", "matrices", "series",
-					       "generated" };
+	static const char *const details[] = { "notes",	 "distributions", "matrices",
+					       "series", "generated",	  "known" };
 	const char *found = string_at(findings, "evidence");
 	json_t *outcome =
 		json_pack("{s:o, s:[]}", "metrics",
@@ -203,6 +203,7 @@ void outcome_add_kernel_warnings(json_t *outcome, json_t *warnings)
 		return;
 	json_object_set(outcome, "kernel_warnings", warnings);
 	json_object_del(outcome, "missing");
+	json_object_del(outcome, "known");
 	entry_set_status(outcome, STATUS_FAIL, "the kernel warned: %s%s%s", first,
 			 before[0] ? "; also, " : "", before);
 }

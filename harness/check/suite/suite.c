@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "check/suite/check_lists.h"
 #include "check/suite/check_run.h"
+#include "check/suite/listing.h"
 #include "check/suite/metric_names.h"
 
 #include <errno.h>
@@ -21,7 +22,7 @@ DEFINE_AUTO(suite);
 #define RUN_KEYS "workload", "args", "command", "with", "env", "ready", "load", "duration"
 
 const char *const suite_keys[] = { "suite",    "version", "description", "named-needs",
-				   "defaults", "checks",  NULL };
+				   "defaults", "checks",  "listed-by",	 NULL };
 const char *const check_keys[] = { "name",    "variants", "description", "causes",   "try",
 				   "needs",   "probe",	  RUN_KEYS,	 "evidence", "timeout",
 				   "retries", "each",	  "parallel",	 "control",  "given",
@@ -169,14 +170,18 @@ static int read_checks(struct suite *suite, struct lm_error *err)
 {
 	const struct tree *defaults = tree_get(suite->tree, "defaults");
 	json_auto_t *lines = json_object(), *strays = json_object();
+	const struct layers layers = { { [LAYER_DEFAULTS] = defaults } };
 	struct suite_reader reader = { suite, lines, strays, err };
 	int ret = defaults ? tree_check_keys(defaults, defaults_keys, err) : 0;
 
 	if (!ret)
 		ret = named_needs_check(suite, err);
 	if (!ret)
-		ret = read_items(&reader, suite->tree, "checks",
-				 (struct layers){ { [LAYER_DEFAULTS] = defaults } });
+		ret = listing_load(suite->tree, &suite->listing, err);
+	if (!ret && suite->listing)
+		ret = read_items(&reader, suite->listing, "checks", layers);
+	if (!ret && (!suite->listing || tree_get(suite->tree, "checks")))
+		ret = read_items(&reader, suite->tree, "checks", layers);
 	return ret ?: metrics_refuse_strays(strays, err);
 }
 
@@ -232,6 +237,7 @@ void suite_free(struct suite *suite)
 	}
 	free(suite->checks);
 	free(suite->folder);
+	tree_free(suite->listing);
 	tree_free(suite->tree);
 	free(suite);
 }

@@ -57,6 +57,7 @@ struct suite {
 	struct check *checks;
 	size_t check_count;
 	struct tree *tree;
+	struct tree *listing; /* from `listed-by`, or NULL */
 };
 
 /* The keys of a file and of a check. Each list ends with NULL. */

@@ -61,6 +61,8 @@ static char **rerun_words(const struct settings *settings)
 	}
 	if (settings->each_cpu)
 		words_add(&words, "--each-cpu");
+	if (settings->disposable)
+		words_add(&words, "--disposable");
 	return words;
 }
 
@@ -181,6 +183,9 @@ static int run_check(struct lm_context *context, const void *given,
 	int status;
 
 	open_standard_streams();
+	/* The need `disposable` reads it, and so do the programs that checks run. */
+	if (settings->disposable)
+		setenv("LINESMAN_DISPOSABLE", "1", 1);
 	if (settings->reference) {
 		write_reference(stdout);
 		return EXIT_FINE;
@@ -227,6 +232,8 @@ static const struct command_option options[] = {
 	       "print a line for each check on a terminal too"),
 	OPTION(0, "unmasked", NULL, FLAG, unmasked,
 	       "keep the values of `env` and kernel addresses in the results"),
+	OPTION(0, "disposable", NULL, FLAG, disposable,
+	       "allow checks that change settings or could crash the machine"),
 	OPTION(0, "ktap", NULL, FLAG, ktap, "print KTAP in place of text"),
 	OPTION(0, "bisect", NULL, FLAG, bisect, "exit 125 for anything but a pass or a failure"),
 	OPTION(0, "replay", "DIR", STRING, replay, "judge the readings that a run left in DIR"),

@@ -21,6 +21,7 @@ struct settings {
 	bool verbose;
 	bool unmasked;
 	bool bisect;
+	bool disposable;
 	const char *replay;
 	const char *salvage;
 	const char *console_log;

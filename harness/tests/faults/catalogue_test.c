@@ -25,7 +25,8 @@ Test(fault_catalogue, every_bundled_check_has_a_fault_that_fails_it)
 	for (size_t i = 0; i < suites.count; i++) {
 		const struct suite *suite = suites.suites[i];
 
-		for (size_t j = 0; j < suite->check_count; j++) {
+		/* The faults of the checks that a program lists are real ones, in ci/kernel/. */
+		for (size_t j = 0; !suite->listing && j < suite->check_count; j++) {
 			if (!has_fault(&suite->checks[j]))
 				lacking = text_of("%s %s/%s", lacking, suite->name,
 						  suite->checks[j].name);

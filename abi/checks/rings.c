@@ -1,0 +1,342 @@
+/* The ring buffer: wrapping, losing, overwriting, pausing and sharing. */
+#include "rig/rig.h"
+
+/* 40 bytes, so that records straddle the end of a page. The count numbers them. */
+#define NUMBERED(...) \
+	SAMPLED(PERF_SAMPLE_READ | PERF_SAMPLE_ID | PERF_SAMPLE_TID | PERF_SAMPLE_CPU, __VA_ARGS__)
+#define NUMBER(record) ((record)->reading.value[0])
+/* As large, for an inherited event, which cannot have the count. */
+#define PLAIN(...) \
+	SAMPLED(PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_TID | PERF_SAMPLE_CPU, __VA_ARGS__)
+#define RECORD_SIZE 40L
+/* One byte of a ring is always free. */
+#define CAPACITY(ring) ((long)((ring).size - 1) / RECORD_SIZE)
+
+CHECK(ring_wraps, MANUAL,
+      "Records follow each other from page.data_tail to page.data_head, which never wraps")
+{
+	struct ring ring = map_pages(open_event(NUMBERED()), 2, READ_WRITE);
+	long batch = CAPACITY(ring) * 2 / 3, number = 0;
+
+	for (int round = 0; round < 4; round++) {
+		hit(batch);
+		expect_eq(head_of(&ring), (number + batch) * RECORD_SIZE);
+		for (const struct record *sample; (sample = next_record(&ring));) {
+			expect_eq(sample->type, PERF_RECORD_SAMPLE);
+			expect_eq(NUMBER(sample), ++number);
+			expect_eq(sample->tid, gettid());
+		}
+	}
+}
+
+CHECK(full_ring_keeps_old, MANUAL,
+      "A writable ring that is full drops new records, not unread ones")
+{
+	struct ring ring = map_pages(open_event(NUMBERED()), 1, READ_WRITE);
+
+	hit(CAPACITY(ring) + 10);
+	expect_eq(head_of(&ring), CAPACITY(ring) * RECORD_SIZE);
+	for (long number = 1; number <= CAPACITY(ring); number++)
+		expect_eq(NUMBER(next_record(&ring)), number);
+}
+
+CHECK(lost_record, MANUAL,
+      "Once there is room, one PERF_RECORD_LOST says how many records were dropped",
+      .contexts = EVERYWHERE)
+{
+	int fd = stage(PLAIN());
+	struct ring ring = map_pages(fd, 1, READ_WRITE);
+
+	for (long extra = 10; extra <= 20; extra += 10) {
+		const struct record *record;
+
+		work(CAPACITY(ring) + extra);
+		expect_eq(drain(&ring, PERF_RECORD_SAMPLE), CAPACITY(ring));
+		work(2);
+		record = take(&ring, PERF_RECORD_LOST);
+		expect_eq(record->lost->count, extra);
+		expect_eq(record->lost->id, id_of(fd));
+		take_sample(&ring);
+		take_sample(&ring);
+		expect(!next_record(&ring));
+	}
+}
+
+CHECK(lost_record_has_sample_id, MANUAL,
+      "With attr.sample_id_all a LOST record says whose it is, and spoils no record beside it")
+{
+	int fd = open_event(PLAIN(.sample_id_all = 1, .comm = 1));
+	struct ring ring = map_pages(fd, 1, READ_WRITE);
+
+	for (int side_band = 0; side_band < 2; side_band++) {
+		const struct record *record;
+
+		hit(CAPACITY(ring) + 3);
+		drain(&ring, PERF_RECORD_SAMPLE);
+		if (side_band)
+			MUST(prctl(PR_SET_NAME, "renamed"));
+		else
+			hit(1);
+		for (int i = 0; i < 2; i++) {
+			record = i ? next_record(&ring) : take(&ring, PERF_RECORD_LOST);
+			expect(record && record->time);
+			expect_eq(record->tid, gettid());
+			expect_eq(record->id, id_of(fd));
+		}
+	}
+}
+
+CHECK(lost_count, MANUAL,
+      "PERF_FORMAT_LOST reads how many of the event's records were ever dropped",
+      .contexts = EVERYWHERE, .since = "6.0")
+{
+	int fd = stage(PLAIN(.read_format = PERF_FORMAT_LOST));
+	struct ring ring = map_pages(fd, 1, READ_WRITE);
+
+	work(CAPACITY(ring));
+	expect_eq(read_event(fd).lost[0], 0);
+	work(7);
+	expect_eq(read_event(fd).lost[0], 7);
+	drain(&ring, PERF_RECORD_SAMPLE);
+	work(1);
+	expect_eq(read_event(fd).lost[0], 7);
+	expect_eq(count_of(fd), CAPACITY(ring) + 8);
+}
+
+CHECK(lost_count_of_each_member, MANUAL,
+      "In a group, and in a sample, each member has its own count of lost records", .since = "6.0")
+{
+	const uint64_t format = PERF_FORMAT_GROUP | PERF_FORMAT_LOST;
+	struct ring leader = map_ring(open_event(NUMBERED(.read_format = format)));
+	struct ring sibling =
+		map_ring(open_event(NUMBERED(.read_format = PERF_FORMAT_LOST), .group = leader.fd));
+	struct reading group;
+
+	control(leader.fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
+	hit(2);
+	control(sibling.fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
+	hit(3);
+	group = read_event(leader.fd);
+	expect(group.lost[0] == 5 && group.lost[1] == 3);
+	drain(&sibling, PERF_RECORD_SAMPLE);
+	control(leader.fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 0);
+	control(sibling.fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 0);
+	hit(1);
+	group = find(&leader, PERF_RECORD_SAMPLE)->reading;
+	expect(group.lost[0] == 5 && group.lost[1] == 3);
+	expect_eq(find(&sibling, PERF_RECORD_SAMPLE)->reading.lost[0], 3);
+}
+
+CHECK(overwrite, MANUAL, "A ring that is mapped read-only is overwritten, and loses nothing new")
+{
+	struct ring ring = map_pages(open_event(NUMBERED()), 1, PROT_READ);
+	long total = 2 * CAPACITY(ring) + 5;
+
+	hit(total);
+	expect_eq(head_of(&ring), total * RECORD_SIZE);
+	for (long number = total; number > total - CAPACITY(ring); number--)
+		expect_eq(NUMBER(record_at(&ring, (number - 1) * RECORD_SIZE)), number);
+}
+
+CHECK(backward_overwrite, MANUAL,
+      "With attr.write_backward the head moves down, and the newest records follow it")
+{
+	struct ring ring = map_pages(open_event(NUMBERED(.write_backward = 1)), 2, PROT_READ);
+	long total = 2 * CAPACITY(ring) + 5;
+
+	hit(total);
+	expect_eq(head_of(&ring), -total * RECORD_SIZE);
+	for (long age = 0; age < CAPACITY(ring); age++)
+		expect_eq(NUMBER(record_at(&ring, head_of(&ring) + age * RECORD_SIZE)),
+			  total - age);
+}
+
+CHECK(backward_everywhere, MANUAL,
+      "Children's samples and side-band records are written backward too",
+      .contexts = EXCEPT(EXITED | AFTER_EXEC | CPU_WIDE))
+{
+	struct ring ring = map_pages(stage(PLAIN(.write_backward = 1, .comm = 1)), 1, PROT_READ);
+	const struct record *newest;
+
+	work(2);
+	perform(rename_to, 7);
+	expect_eq(head_of(&ring), -2 * RECORD_SIZE - 24);
+	newest = record_at(&ring, head_of(&ring));
+	expect_eq(newest->type, PERF_RECORD_COMM);
+	expect_eq(record_at(&ring, head_of(&ring) + newest->size)->tid, actor().tid);
+}
+
+CHECK(backward_full, PRACTICE,
+      "A writable backward ring stops at its tail, and counts what it drops")
+{
+	struct ring ring = map_pages(open_event(NUMBERED(.write_backward = 1)), 1, READ_WRITE);
+	const struct record *record;
+
+	hit(CAPACITY(ring) + 4);
+	expect_eq(head_of(&ring), -CAPACITY(ring) * RECORD_SIZE);
+	expect_eq(NUMBER(record_at(&ring, -RECORD_SIZE)), 1);
+	ring.page->data_tail = head_of(&ring);
+	hit(1);
+	record = record_at(&ring, head_of(&ring));
+	expect_eq(record->type, PERF_RECORD_LOST);
+	expect_eq(record->lost->count, 4);
+	expect_eq(NUMBER(record_at(&ring, head_of(&ring) + record->size)), CAPACITY(ring) + 5);
+}
+
+CHECK(pause_output, MANUAL,
+      "PERF_EVENT_IOC_PAUSE_OUTPUT drops records as lost, while the event counts on",
+      .contexts = EVERYWHERE)
+{
+	int fd = stage(PLAIN());
+	struct ring ring = map_ring(fd);
+
+	work(1);
+	control(fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 2);
+	work(4);
+	expect_eq(drain(&ring, PERF_RECORD_SAMPLE), 1);
+	control(fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 0);
+	work(2);
+	expect_eq(take(&ring, PERF_RECORD_LOST)->lost->count, 4);
+	expect_eq(drain(&ring, PERF_RECORD_SAMPLE), 2);
+	expect_eq(count_of(fd), 7);
+}
+
+CHECK(pause_backward, MANUAL, "A paused overwrite ring stands still, so that it can be read")
+{
+	struct ring ring = map_pages(open_event(NUMBERED(.write_backward = 1)), 1, PROT_READ);
+
+	hit(3);
+	control(ring.fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
+	hit(CAPACITY(ring));
+	expect_eq(head_of(&ring), -3 * RECORD_SIZE);
+	expect_eq(NUMBER(record_at(&ring, head_of(&ring))), 3);
+}
+
+CHECK(ring_without_data, PRACTICE,
+      "A mapping of the first page alone takes no records, loses none, and cannot be resumed",
+      .since = "6.0")
+{
+	int fd = open_event(PLAIN(.read_format = PERF_FORMAT_LOST));
+	struct ring ring;
+
+	expect_error(try_ioctl(fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1), EINVAL);
+	hit(1);
+	ring = map_pages(fd, 0, READ_WRITE);
+	expect_error(try_ioctl(fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 0), EINVAL);
+	hit(2);
+	expect_eq(head_of(&ring), 0);
+	expect_eq(ring.page->data_size, 0);
+	expect_eq(read_event(fd).lost[0], 0);
+	expect_eq(count_of(fd), 3);
+}
+
+CHECK(set_output, MANUAL,
+      "PERF_EVENT_IOC_SET_OUTPUT sends an event's records to another's ring, or with -1 nowhere",
+      .contexts = EXCEPT(GROUPED))
+{
+	const struct perf_event_attr attrs[] = { PLAIN(.config = PERF_COUNT_SW_DUMMY), PLAIN() };
+	struct ring ring;
+	int fds[2];
+
+	stage_group(attrs, fds, 2);
+	ring = map_ring(fds[0]);
+	work(1);
+	control(fds[1], PERF_EVENT_IOC_SET_OUTPUT, fds[0]);
+	work(1);
+	expect_eq(take_sample(&ring)->id, id_of(fds[1]));
+	control(fds[1], PERF_EVENT_IOC_SET_OUTPUT, -1);
+	work(1);
+	expect(!next_record(&ring));
+}
+
+CHECK(set_output_again, PRACTICE, "An event that is redirected anew leaves the ring that it had")
+{
+	struct ring first = map_ring(open_event(PLAIN(.disabled = 1)));
+	struct ring second = map_ring(open_event(PLAIN(.disabled = 1)));
+	int fd = open_event(PLAIN());
+
+	control(fd, PERF_EVENT_IOC_SET_OUTPUT, first.fd);
+	hit(1);
+	control(fd, PERF_EVENT_IOC_SET_OUTPUT, second.fd);
+	hit(2);
+	expect_eq(drain(&first, PERF_RECORD_SAMPLE), 1);
+	unmap_ring(&first);
+	hit(4);
+	expect_eq(drain(&second, PERF_RECORD_SAMPLE), 6);
+}
+
+CHECK(output_flag, MANUAL, "PERF_FLAG_FD_OUTPUT sends the records to the ring of group_fd")
+{
+	struct ring ring = map_ring(open_event(PLAIN(.config = PERF_COUNT_SW_DUMMY)));
+	int fd = open_event(PLAIN(), .group = ring.fd,
+			    .flags = PERF_FLAG_FD_OUTPUT | PERF_FLAG_FD_NO_GROUP);
+
+	hit(1);
+	expect_eq(take_sample(&ring)->id, id_of(fd));
+	expect_error(try_open(PLAIN(), .group = open_event(DUMMY()), .flags = PERF_FLAG_FD_OUTPUT),
+		     EINVAL);
+}
+
+CHECK(one_ring_for_a_cpu, MANUAL, "The events of different tasks on one CPU may share a ring")
+{
+	struct task *child = spawn(PROCESS);
+	struct ring ring = map_ring(open_event(PLAIN(), .cpu = home_cpu));
+	int fd = open_event(PLAIN(), .pid = child->pid, .cpu = home_cpu);
+
+	control(fd, PERF_EVENT_IOC_SET_OUTPUT, ring.fd);
+	run_in(child, hit, 1);
+	hit(1);
+	expect_eq(take_sample(&ring)->tid, child->tid);
+	expect_eq(take_sample(&ring)->tid, gettid());
+}
+
+static long try_redirect(int fd, int to)
+{
+	return try_ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, to);
+}
+
+CHECK(bad_output, MANUAL,
+      "A ring takes only the events of its CPU, or else of its task, that write in its direction")
+{
+	pid_t child = spawn(PROCESS)->pid;
+	int ring = map_ring(open_event(DUMMY())).fd;
+	int bound = map_ring(open_event(DUMMY(), .cpu = home_cpu)).fd;
+
+	expect_error(try_redirect(open_event(DUMMY(), .cpu = home_cpu), ring), EINVAL);
+	expect_error(try_redirect(open_event(DUMMY()), bound), EINVAL);
+	expect_error(try_redirect(open_event(DUMMY(), .pid = child), ring), EINVAL);
+	expect_error(try_redirect(open_event(DUMMY(.write_backward = 1)), ring), EINVAL);
+	if (other_cpu >= 0)
+		expect_error(try_redirect(open_event(DUMMY(), .cpu = other_cpu), bound), EINVAL);
+}
+
+CHECK(output_needs_a_ring, PRACTICE,
+      "Output goes only to another event that has a ring, and only from one that has none mapped")
+{
+	int ring = map_ring(open_event(DUMMY())).fd, mapped = map_ring(open_event(DUMMY())).fd;
+	int fd = open_event(DUMMY());
+
+	expect_error(try_redirect(fd, open_event(DUMMY())), EINVAL);
+	expect_error(try_redirect(mapped, ring), EINVAL);
+	expect_error(try_redirect(mapped, -1), EINVAL);
+	expect_error(try_redirect(fd, 999), EBADF);
+	expect_error(try_redirect(fd, (int)MUST(open("/", O_RDONLY))), EBADF);
+	granted(try_redirect(fd, ring));
+	expect_error(try_redirect(fd, fd), EINVAL);
+}
+
+CHECK(unmapping_frees_writers, PRACTICE,
+      "When a ring is unmapped, the events that wrote to it can have rings of their own")
+{
+	struct ring ring = map_pages(open_event(PLAIN(.disabled = 1)), 1, READ_WRITE);
+	int fd = open_event(PLAIN());
+
+	control(fd, PERF_EVENT_IOC_SET_OUTPUT, ring.fd);
+	hit(1);
+	unmap_ring(&ring);
+	hit(2);
+	expect_eq(poll_now(fd), POLLHUP);
+	ring = map_pages(fd, 2, READ_WRITE);
+	hit(4);
+	expect_eq(drain(&ring, PERF_RECORD_SAMPLE), 4);
+}
