@@ -210,6 +210,7 @@ checks:
               - bare-metal
               # An Arm core whose source codes are not known can show neither peers nor memory.
               - not arch:aarch64 or hitm
+            parallel: true
             args: [local, milliseconds=1000]
             expect:
               - object.chain.local_memory >= 50

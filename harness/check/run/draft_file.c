@@ -52,17 +52,10 @@ void draft_file_free(struct draft_file *file)
 	free(file);
 }
 
-static void add_entries(struct draft_file *file, const json_t *results, size_t end)
+void draft_file_add(struct draft_file *file, const json_t *results, const json_t *entry)
 {
-	struct status_tally *tally = &file->draft.state.all;
-
-	while (tally->checks < end) {
-		const json_t *entry =
-			json_array_get(json_object_get(results, "checks"), tally->checks);
-
-		tally_add(tally, entry);
-		file->format->entry(&file->draft, results, entry);
-	}
+	tally_add(&file->draft.state.all, entry);
+	file->format->entry(&file->draft, results, entry);
 }
 
 /* Returns 0 or a negative errno. */
@@ -123,18 +116,16 @@ static int finish_update(struct draft_file *file, struct lm_error *err)
 	return ret ? LM_FAIL_SYSTEM(err, -ret, "cannot write %s", file->path) : 0;
 }
 
-int draft_file_update(struct draft_file *file, const json_t *results, size_t finished,
+int draft_file_update(struct draft_file *file, const json_t *results, const json_t *running,
 		      struct lm_error *err)
 {
 	struct draft *draft = &file->draft;
-	struct draft_state settled;
-	off_t settled_end;
+	struct draft_state settled = draft->state;
+	off_t settled_end = draft_offset(draft);
 	int ret;
 
-	add_entries(file, results, finished);
-	settled = draft->state;
-	settled_end = draft_offset(draft);
-	add_entries(file, results, json_array_size(json_object_get(results, "checks")));
+	for (size_t i = 0; i < json_array_size(running); i++)
+		draft_file_add(file, results, json_array_get(running, i));
 	if (file->format->tail)
 		file->format->tail(draft, results);
 	fflush(draft->out);

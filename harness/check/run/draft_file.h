@@ -14,11 +14,14 @@ struct draft_file *draft_file_new(const char *path, const struct draft_format *f
 				  const json_t *results, bool synced);
 void draft_file_free(struct draft_file *file);
 
+/* Adds a finished check, which the next update writes. */
+void draft_file_add(struct draft_file *file, const json_t *results, const json_t *entry);
+
 /*
- * The first @finished checks of @results will not change again, and the others are running. After a
- * failure the file is as it was, and takes no more updates.
+ * Shows the array @running after the finished checks. After a failure the file is as it was, and
+ * takes no more updates.
  */
-int draft_file_update(struct draft_file *file, const json_t *results, size_t finished,
+int draft_file_update(struct draft_file *file, const json_t *results, const json_t *running,
 		      struct lm_error *err);
 
 #endif

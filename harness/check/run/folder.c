@@ -223,14 +223,20 @@ int results_folder_begin(struct results_folder *folder, const json_t *results, s
 	return save_page(folder, bare, err);
 }
 
-int results_folder_update(struct results_folder *folder, const json_t *results, size_t finished,
-			  struct lm_error *err)
+void results_folder_add(struct results_folder *folder, const json_t *results, const json_t *entry)
+{
+	for (size_t i = 0; folder->path && i < DRAFT_COUNT; i++)
+		draft_file_add(folder->drafts[i], results, entry);
+}
+
+int results_folder_update(struct results_folder *folder, const json_t *results,
+			  const json_t *running, struct lm_error *err)
 {
 	int ret = 0;
 
 	/* results.json first, since the others can be made from it. */
 	for (size_t i = DRAFT_COUNT; folder->path && !ret && i--;)
-		ret = draft_file_update(folder->drafts[i], results, finished, err);
+		ret = draft_file_update(folder->drafts[i], results, running, err);
 	return ret;
 }
 

@@ -33,9 +33,12 @@ int results_folder_clear(struct results_folder *folder, struct lm_error *err);
 int results_folder_begin(struct results_folder *folder, const json_t *results,
 			 struct lm_error *err);
 
-/* Brings all but the page up to date. The checks after the first @finished are running. */
-int results_folder_update(struct results_folder *folder, const json_t *results, size_t finished,
-			  struct lm_error *err);
+/* Adds a finished check, which the next update writes. */
+void results_folder_add(struct results_folder *folder, const json_t *results, const json_t *entry);
+
+/* Brings all but the page up to date, with the array of entries that are @running. */
+int results_folder_update(struct results_folder *folder, const json_t *results,
+			  const json_t *running, struct lm_error *err);
 
 /* Replaces each file atomically. Once @results are complete, the earlier run goes. */
 int results_folder_save(struct results_folder *folder, const json_t *results, struct lm_error *err);

@@ -7,6 +7,7 @@
 #include "check/results/known.h"
 #include "check/results/results.h"
 #include "check/run/needs.h"
+#include "check/run/shelf.h"
 #include "check/run/supervisor.h"
 #include "check/run/wave.h"
 #include "clock.h"
@@ -14,12 +15,15 @@
 #include "input/words.h"
 #include "output/cpu_list.h"
 
+#include <malloc.h>
 #include <string.h>
 
 struct progress {
 	const struct runner *runner;
 	double start;
 	struct console console;
+	struct shelf finished;
+	bool ended_in_error; /* the latest one did */
 	size_t reached; /* steps that have their entry */
 	size_t suite_start; /* the first step of the latest one's suite */
 };
@@ -97,7 +101,7 @@ static json_t *running_entry(const struct progress *progress, const struct step 
 	return entry;
 }
 
-/* Moves the next @count steps from `pending` to `checks`, and returns their entries. */
+/* The entries of the next @count steps. */
 static json_t *start_entries(struct progress *progress, size_t count)
 {
 	const struct runner *runner = progress->runner;
@@ -110,9 +114,7 @@ static json_t *start_entries(struct progress *progress, size_t count)
 		if (step->check->suite != steps[progress->suite_start].check->suite)
 			progress->suite_start = progress->reached;
 		json_array_append_new(entries, running_entry(progress, step));
-		json_array_remove(json_object_get(runner->results, "pending"), 0);
 	}
-	json_array_extend(json_object_get(runner->results, "checks"), entries);
 	return entries;
 }
 
@@ -128,6 +130,9 @@ static void finish_entry(struct progress *progress, json_t *entry)
 	if (json_object_get(entry, "generated"))
 		json_object_set_new(runner->results, "origin", json_string("generated"));
 	console_finished(&progress->console, entry);
+	results_folder_add(runner->folder, runner->results, entry);
+	shelf_put(&progress->finished, entry);
+	progress->ended_in_error = entry_status(entry) == STATUS_ERROR;
 }
 
 static int run_wave(struct progress *progress, struct lm_error *err)
@@ -141,7 +146,7 @@ static int run_wave(struct progress *progress, struct lm_error *err)
 	set_seconds(runner->results, monotonic_seconds() - progress->start);
 	/* A skip or a replay cannot bring the machine down, and so need not wait for the disk. */
 	if (!first || (!step->missing && !step->saved))
-		ret = results_folder_update(runner->folder, runner->results, first, err);
+		ret = results_folder_update(runner->folder, runner->results, entries, err);
 	if (ret)
 		return ret;
 	if (!step->missing)
@@ -152,9 +157,9 @@ static int run_wave(struct progress *progress, struct lm_error *err)
 	return 0;
 }
 
-static void list_pending(const struct runner *runner)
+static void list_pending(const struct runner *runner, size_t first)
 {
-	for (size_t i = 0; i < runner->plan->count; i++) {
+	for (size_t i = first; i < runner->plan->count; i++) {
 		const struct step *step = &runner->plan->steps[i];
 
 		json_array_append_new(json_object_get(runner->results, "pending"),
@@ -165,13 +170,23 @@ static void list_pending(const struct runner *runner)
 	}
 }
 
-/* An interruption ends the run only on a check in error, so that no format shows it green. */
-static bool is_cut_short(const json_t *results)
+/* Until the last has run, the results list neither the finished checks nor the pending ones. */
+static int run_steps(struct progress *progress, struct lm_error *err)
 {
-	const json_t *checks = json_object_get(results, "checks");
-	const json_t *last = json_array_get(checks, json_array_size(checks) - 1);
+	const struct runner *runner = progress->runner;
+	int ret = 0;
 
-	return interruption() && last && entry_status(last) == STATUS_ERROR;
+	/* What the heap holds is copied for every check. */
+	json_array_clear(json_object_get(runner->results, "pending"));
+	malloc_trim(0);
+	/* An interruption ends the run only on a check in error, so that no format shows it green.
+	 */
+	while (!ret && progress->reached < runner->plan->count &&
+	       !(interruption() && progress->ended_in_error))
+		ret = run_wave(progress, err);
+	shelf_empty(&progress->finished, json_object_get(runner->results, "checks"));
+	list_pending(runner, progress->reached);
+	return ret;
 }
 
 int run_plan(const struct runner *runner, struct lm_error *err)
@@ -181,14 +196,13 @@ int run_plan(const struct runner *runner, struct lm_error *err)
 
 	json_object_set_new(runner->results, "capabilities",
 			    capabilities_to_json(runner->execution.capabilities));
-	list_pending(runner);
+	list_pending(runner, 0);
 	results_conclude(runner->results);
 	ret = results_folder_begin(runner->folder, runner->results, err);
 	if (ret)
 		return ret;
 	progress.console = console_begin(runner->style, runner->results);
-	while (!ret && progress.reached < runner->plan->count && !is_cut_short(runner->results))
-		ret = run_wave(&progress, err);
+	ret = run_steps(&progress, err);
 	json_object_set_new(runner->results, "complete",
 			    json_boolean(!ret && !interruption() && !runner->partial));
 	set_seconds(runner->results, monotonic_seconds() - progress.start);

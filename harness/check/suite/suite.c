@@ -12,7 +12,6 @@
 #include <string.h>
 
 #define FORMAT_VERSION 1
-#define NAME_LIMIT 200
 #define WORKLOAD_TIMEOUT 60
 #define COMMAND_TIMEOUT 300
 #define DEFAULT_RETRIES 2
@@ -39,8 +38,8 @@ static int read_name(const struct tree *map, const char *key, const char **name,
 
 	if (!node)
 		return TREE_FAIL(map, err, "the key '%s' is missing", key);
-	if (!ret && (!node->text[0] || strlen(node->text) > NAME_LIMIT))
-		return TREE_FAIL(node, err, "'%s' must have 1 to %d bytes", key, NAME_LIMIT);
+	if (!ret && (!node->text[0] || strlen(node->text) > SUITE_NAME_LIMIT))
+		return TREE_FAIL(node, err, "'%s' must have 1 to %d bytes", key, SUITE_NAME_LIMIT);
 	return ret;
 }
 

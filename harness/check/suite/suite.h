@@ -7,6 +7,9 @@
 #include "probe/probe.h"
 #include "recorder/launch.h"
 
+/* The most bytes in the name of a suite, or of a check. */
+#define SUITE_NAME_LIMIT 200
+
 /* What is run under the probe: the check's own command, or its control. */
 struct check_run {
 	struct launch launch;

@@ -7,6 +7,7 @@
 #define LINESMAN_CHECK_WRITE_DRAFT_H
 
 #include "check/results/tally.h"
+#include "check/suite/suite.h"
 
 #include <stdio.h>
 #include <sys/types.h>
@@ -15,7 +16,7 @@
 struct draft_state {
 	struct status_tally all;
 	off_t head_at; /* the place in the head that the format keeps up to date */
-	const char *suite; /* of the latest entry, or NULL */
+	char suite[SUITE_NAME_LIMIT + 1]; /* of the latest entry */
 	struct status_tally of_suite;
 	off_t suite_at;
 };

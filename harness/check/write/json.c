@@ -5,14 +5,18 @@
 #include "check/results/results.h"
 #include "check/write/draft.h"
 
-#include <string.h>
-
-/* The line of a pending check, with the comma that it may need. */
-static char *pending_line(const json_t *pending, size_t index)
+/* Writes a line for each, and notes how long it is. */
+static void put_pending(struct draft *draft, const json_t *pending)
 {
-	AUTOFREE char *text = json_dumps(json_array_get(pending, index), JSON_COMPACT);
+	draft->memo = json_array();
+	for (size_t i = 0; i < json_array_size(pending); i++) {
+		AUTOFREE char *text = json_dumps(json_array_get(pending, i), JSON_COMPACT);
+		int length = fprintf(draft->out, "%s%s", text,
+				     i + 1 < json_array_size(pending) ? "," : "");
 
-	return xasprintf("%s%s", text, index + 1 < json_array_size(pending) ? "," : "");
+		fputc('\n', draft->out);
+		json_array_append_new(draft->memo, json_integer(length));
+	}
 }
 
 static void put_head(struct draft *draft, const json_t *results)
@@ -33,12 +37,7 @@ static void put_head(struct draft *draft, const json_t *results)
 	}
 	fputs(DRAFT_PENDING, draft->out);
 	draft->state.head_at = draft_offset(draft);
-	draft->memo = json_copy(json_object_get(results, "pending"));
-	for (size_t i = 0; i < json_array_size(draft->memo); i++) {
-		AUTOFREE char *line = pending_line(draft->memo, i);
-
-		fprintf(draft->out, "%s\n", line);
-	}
+	put_pending(draft, json_object_get(results, "pending"));
 	fputs(DRAFT_CHECKS, draft->out);
 }
 
@@ -46,13 +45,12 @@ static void put_head(struct draft *draft, const json_t *results)
 static void put_entry(struct draft *draft, const json_t *results, const json_t *entry)
 {
 	size_t index = draft->state.all.checks - 1;
-	char *line = pending_line(draft->memo, index);
+	int length = (int)json_integer_value(json_array_get(draft->memo, index));
 
 	(void)results;
-	memset(line, ' ', strlen(line));
 	*APPEND(draft->patches, draft->patch_count) =
-		(struct draft_patch){ draft->state.head_at, line };
-	draft->state.head_at += strlen(line) + 1;
+		(struct draft_patch){ draft->state.head_at, xasprintf("%*s", length, "") };
+	draft->state.head_at += length + 1;
 	fputs(index ? "," : "", draft->out);
 	put_json_line(draft->out, entry);
 }

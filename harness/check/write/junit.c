@@ -177,10 +177,10 @@ static void draft_entry(struct draft *draft, const json_t *results, const json_t
 {
 	struct draft_state *state = &draft->state;
 
-	if (!state->suite || !string_is(entry, "suite", state->suite)) {
-		if (state->suite)
+	if (!string_is(entry, "suite", state->suite)) {
+		if (state->suite[0])
 			close_draft_suite(draft);
-		state->suite = string_at(entry, "suite");
+		snprintf(state->suite, sizeof(state->suite), "%s", string_at(entry, "suite"));
 		state->of_suite = (struct status_tally){ 0 };
 		state->suite_at = draft->start + open_suite(draft->out, results, state->suite,
 							    state->of_suite, COUNTS_WIDTH);

@@ -31,15 +31,16 @@ static char *plain_name(const json_t *entry)
 	return plain_word(name);
 }
 
-/* {PLAIN NAME: whether several of @entries have it} */
+/* The plain names that several of @entries have, as keys. */
 static json_t *find_shared_names(const json_t *entries)
 {
+	json_auto_t *seen = json_object();
 	json_t *shared = json_object();
 
 	for (size_t i = 0; i < json_array_size(entries); i++) {
 		AUTOFREE char *name = plain_name(json_array_get(entries, i));
 
-		json_object_set_new(shared, name, json_boolean(json_object_get(shared, name)));
+		json_object_set_new(json_object_get(seen, name) ? shared : seen, name, json_true());
 	}
 	return shared;
 }
@@ -58,7 +59,7 @@ static void put_name(FILE *out, const json_t *entry, const json_t *shared)
 	AUTOFREE char *name = plain_name(entry);
 
 	fputs(name, out);
-	if (json_is_true(json_object_get(shared, name)))
+	if (json_object_get(shared, name))
 		fprintf(out, "-%016" PRIx64,
 			hash_text(
 				hash_text(UINT64_C(0xcbf29ce484222325), string_at(entry, "suite")),
