@@ -16,6 +16,8 @@ static const struct layout {
 	[PERF_RECORD_READ] = { "READ", sizeof(struct ids_body), false },
 	[PERF_RECORD_SAMPLE] = { "SAMPLE", 0, false },
 	[PERF_RECORD_MMAP2] = { "MMAP2", sizeof(struct mmap2_body), true },
+	[PERF_RECORD_AUX] = { "AUX", sizeof(struct aux_body), false },
+	[PERF_RECORD_ITRACE_START] = { "ITRACE_START", sizeof(struct ids_body), false },
 	[PERF_RECORD_SWITCH] = { "SWITCH", 0, false },
 	[PERF_RECORD_SWITCH_CPU_WIDE] = { "SWITCH_CPU_WIDE", sizeof(struct ids_body), false },
 	[PERF_RECORD_NAMESPACES] = { "NAMESPACES", sizeof(struct namespaces_body), false },
@@ -23,6 +25,7 @@ static const struct layout {
 	[PERF_RECORD_BPF_EVENT] = { "BPF_EVENT", sizeof(struct bpf_body), false },
 	[PERF_RECORD_CGROUP] = { "CGROUP", sizeof(struct cgroup_body), true },
 	[PERF_RECORD_TEXT_POKE] = { "TEXT_POKE", 0, false },
+	[PERF_RECORD_AUX_OUTPUT_HW_ID] = { "AUX_OUTPUT_HW_ID", sizeof(uint64_t), false },
 };
 
 const char *record_name(uint32_t type)
@@ -112,6 +115,10 @@ static void take_sample_fields(struct cursor *cursor, const struct perf_event_at
 		expect_eq(sample->raw_size % 8, 4);
 		sample->raw = take_bytes(cursor, sample->raw_size);
 	}
+	sample->branch_count = take_field(cursor, PERF_SAMPLE_BRANCH_STACK);
+	if (sample->branch_count && (attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX))
+		sample->branch_index = *take_words(cursor, 1);
+	sample->branches = (const void *)take_words(cursor, 3 * sample->branch_count);
 	sample->user = take_registers(cursor, PERF_SAMPLE_REGS_USER, attr->sample_regs_user);
 	sample->stack_size = take_field(cursor, PERF_SAMPLE_STACK_USER);
 	expect_eq(sample->stack_size % 8, 0);
@@ -127,7 +134,7 @@ static void take_sample_fields(struct cursor *cursor, const struct perf_event_at
 	sample->data_page_size = take_field(cursor, PERF_SAMPLE_DATA_PAGE_SIZE);
 	sample->code_page_size = take_field(cursor, PERF_SAMPLE_CODE_PAGE_SIZE);
 	sample->aux_size = take_field(cursor, PERF_SAMPLE_AUX);
-	take_bytes(cursor, sample->aux_size);
+	sample->aux_data = take_bytes(cursor, sample->aux_size);
 }
 
 /* Padding that is not zero would be the kernel's memory. */

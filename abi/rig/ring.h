@@ -79,6 +79,10 @@ struct text_poke_body {
 	uint8_t bytes[];
 };
 
+struct aux_body {
+	uint64_t offset, size, flags;
+};
+
 struct registers {
 	uint64_t abi;
 	const uint64_t *values;
@@ -102,6 +106,7 @@ struct record {
 		const struct ksymbol_body *ksymbol;
 		const struct bpf_body *bpf;
 		const struct text_poke_body *text_poke;
+		const struct aux_body *aux;
 	};
 
 	/* Of a sample, or of another record under attr.sample_id_all. */
@@ -112,6 +117,9 @@ struct record {
 
 	uint64_t ip, addr, period, weight, data_src, transaction;
 	uint64_t phys_addr, cgroup, data_page_size, code_page_size, aux_size;
+	const uint64_t *aux_data;
+	uint64_t branch_count, branch_index;
+	const struct perf_branch_entry *branches;
 	uint64_t chain_length;
 	const uint64_t *chain;
 	uint32_t raw_size;

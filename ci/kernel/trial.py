@@ -37,11 +37,11 @@ def command_of(check: str) -> str:
     suite, _, name = check.partition("/")
     if suite == "abi":
         return f"{ABI} --first {name}"
-    return f"linesman check {suite} --ktap --filter {name}"
+    return f"NO_COLOR=1 linesman check {suite} --filter {name}"
 
 
 def is_pass(answer: Answer) -> bool:
-    return answer.status == 0 and not re.search(r"^xfail |# (SKIP|TODO)", answer.output, re.M)
+    return answer.status == 0 and not re.search(r"^xfail ", answer.output, re.M)
 
 
 def is_failure(answer: Answer) -> bool:
@@ -125,5 +125,5 @@ class Trial:
 def summary_of(answer: Answer) -> str:
     if answer.status is None:
         return answer.output.splitlines()[-1]
-    line = re.search(r"^fail \S+ (.*)|^# (?!linesman)(.*)", answer.output, re.M)
-    return line[line.lastindex] if line else ""
+    line = re.search(r"^fail +\S+ +(.*)", answer.output, re.M)
+    return line[1] if line else ""

@@ -301,6 +301,7 @@ static struct pmu model_core = {
 static struct pmu model_trace = {
 	.capabilities = PERF_PMU_CAP_EXCLUSIVE | PERF_PMU_CAP_ITRACE | PERF_PMU_CAP_AUX_PAUSE |
 			PERF_PMU_CAP_AUX_NO_SG,
+	.task_ctx_nr = perf_sw_context, /* as Intel's, so that it can lead another PMU's events */
 	.nr_addr_filters = MODEL_FILTERS,
 	.event_init = model_init,
 	.add = model_trace_add,
