@@ -22,3 +22,9 @@ $(BUILD)/workloads/abi: $(call objects,$(wildcard abi/*.c) $(ABI_PARTS)) $(LINKE
 	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^)
 
 $(BUILD)/lint/abi/%: TIDY_INCLUDES = $(ABI_INCLUDES)
+
+# Rewrites the end of docs/abi.md from the checks' promises.
+.PHONY: abi-coverage
+abi-coverage: $(BUILD)/workloads/abi
+	@{ sed '/^## Coverage$$/,$$d' docs/abi.md && abi/coverage table $<; } \
+		>$(BUILD)/abi.md && mv $(BUILD)/abi.md docs/abi.md

@@ -8,7 +8,7 @@ ROOT = $(DESTDIR)$(PREFIX)
 HEADERS := $(wildcard core/include/linesman/*.h)
 DIST_NAME := linesman-$(VERSION)
 DIST_CONTENTS := .ci .clang-format .clang-tidy .gitignore CONTRIBUTING.md LICENSE Makefile \
-	README.md ci core docs harness include mk results suites workloads
+	README.md abi ci core docs harness include mk results suites workloads
 
 # A library in a system folder is found through the loader's cache.
 refresh_loader = if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then ldconfig || true; fi

@@ -2,7 +2,7 @@
 # FILES='a.c b.h' limits `make lint` and `make format` to those.
 
 ALL_CODE = $(shell find abi core harness include workloads -name '*.[ch]' -o -name '*.cc')
-ALL_SCRIPTS = $(shell grep -rlE '^\#!.*(bash|/sh)' .ci ci core harness)
+ALL_SCRIPTS = $(shell grep -rlE '^\#!.*(bash|/sh)' .ci abi ci core harness)
 FILES ?= $(ALL_CODE)
 
 $(BUILD)/lint/core/%: TIDY_INCLUDES = $(CORE_INCLUDES) -Icore/tests

@@ -3,6 +3,7 @@
 #include "rig/clock.h"
 #include "rig/machine.h"
 
+#include <linux/mempolicy.h>
 #include <sys/wait.h>
 
 /* The same in every task, even after exec, so that a watchpoint means the same in each. */
@@ -112,6 +113,8 @@ static _Noreturn void play(const struct check *check, enum kind chosen)
 			     "denies");
 		close((int)fd);
 	}
+	/* NUMA balancing, which works by page faults, leaves tasks with a policy alone. */
+	syscall(SYS_set_mempolicy, MPOL_LOCAL, NULL, 0);
 	choose_cpus();
 	require(check->needs);
 	choose_source(chosen);

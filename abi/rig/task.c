@@ -253,10 +253,7 @@ static __attribute__((noinline)) void touch_stack(void)
 
 void settle(void)
 {
-	const int local_policy = 4; /* MPOL_LOCAL */
 
-	/* NUMA balancing, which works by page faults, leaves a task with a policy alone. */
-	syscall(SYS_set_mempolicy, local_policy, NULL, 0);
 	dl_iterate_phdr(touch_object, NULL);
 	touch_pages((uintptr_t)shared, (uintptr_t)(shared + 1), true);
 	touch_pages((uintptr_t)watched, (uintptr_t)watched + 1, true);
