@@ -96,19 +96,26 @@ static void put_text_file(struct masking *masking, FILE *out, const char *name,
 		put_masked(out, masking->secrets, text, file->size);
 }
 
+/*
+ * Only the data is written out here. The sync of results.json, which follows, commits the file
+ * system's journal and flushes the disk's cache for all of a check's files at once.
+ */
 static int save(const char *path, const char *bytes, size_t size, struct lm_error *err)
 {
-	struct lm_output_options options = result_file_options(path);
+	LM_OPTIONS(lm_output_options, options, .unsynced = true);
 	AUTO(lm_output) *output = NULL;
-	int ret;
+	AUTOCLOSE int saved = -1;
+	int ret = lm_output_open(path, &options, &output, err);
 
-	/* Its name reaches the disk with those of the others. */
-	options.unsynced = !size;
-	ret = lm_output_open(path, &options, &output, err);
 	if (ret)
 		return ret;
 	fwrite(bytes, 1, size, lm_output_stream(output));
-	return lm_output_commit(output, err);
+	ret = lm_output_commit(output, err);
+	if (!ret && size)
+		saved = open(path, O_RDONLY | O_CLOEXEC);
+	if (saved >= 0)
+		sync_file_range(saved, 0, 0, SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER);
+	return ret;
 }
 
 static int copy_file(struct masking *masking, const char *from, const char *to, size_t size,

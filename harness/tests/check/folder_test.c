@@ -77,6 +77,25 @@ Test(check_folder, wherever_the_room_runs_out_the_files_are_whole_and_not_green)
 	}
 }
 
+Test(check_folder, a_disk_without_room_for_a_folder_keeps_the_earlier_run_under_other_names)
+{
+	struct run run;
+
+	suite_of(PASSES);
+	scratch_file("fill",
+		     "mkdir disk && mount -t tmpfs -o nr_inodes=40 none disk || exit\n"
+		     "\"$1\" check s.yaml --out disk/out >/dev/null\n"
+		     "for n in $(seq 40); do touch disk/$n 2>/dev/null; done\n"
+		     "\"$1\" check s.yaml --out disk/out; status=$?; ls disk/out; exit $status\n");
+	if (RUN("unshare", "-rm", "true").status)
+		cr_skip_test("needs a mount namespace");
+	run = RUN("unshare", "-rm", "sh", "fill", build_path("linesman"));
+	assert_exit(run, 3);
+	assert_text(run.out,
+		    "junit.xml.previous\nreadings.previous\nreport.html.previous\n"
+		    "results.json.previous\nresults.ktap.previous\nresults.lava.previous\n");
+}
+
 Test(check_folder, lava_names_are_distinct_and_plain_ones_stay)
 {
 	CHECK("- {name: 日本, expect: 1 == 1}\n- {name: 中国, expect: 1 == 2}\n"

@@ -23,6 +23,8 @@ static bool is_gone(pid_t pid)
 static struct run start_hanging(void)
 {
 	unlink(scratch_path("pid"));
+	/* A run that is killed leaves its private folder. */
+	setenv("TMPDIR", scratch_path("."), 1);
 	suite_of(text_of("- {name: first, expect: 1 == 1}\n%s- {name: last, expect: 1 == 1}\n",
 			 script_check("hangs", ESCAPE "sleep 100", "expect: 1 == 1")));
 	return START(build_path("linesman"), "check", "s.yaml", "--out", "out");

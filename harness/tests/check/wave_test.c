@@ -74,6 +74,7 @@ Test(check_wave, an_end_in_the_middle_of_a_wave_leaves_errors_and_no_process)
 	static const int signals[] = { SIGTERM, SIGKILL };
 
 	write_machine();
+	setenv("TMPDIR", scratch_path("."), 1);
 	setenv("LINESMAN_PROCFS", scratch_path("proc"), 1);
 	setenv("LINESMAN_SYSFS", scratch_path("sys"), 1);
 	suite_of(script_check("a", "exec 9>>lock; flock -s 9; " MEET "; touch met; sleep 100",
