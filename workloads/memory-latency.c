@@ -56,13 +56,13 @@ static struct link *make_chain(int count, int node)
 }
 
 /* Nanoseconds for each of LINKS loads. */
-static double chase(struct link *chain)
+static double chase(struct link *chain, clockid_t clock)
 {
-	uint64_t start = clock_nanoseconds(CLOCK_MONOTONIC);
+	uint64_t start = clock_nanoseconds(clock);
 
 	for (int i = 0; i < LINKS; i++)
 		chain = chain->next;
-	return (double)(clock_nanoseconds(CLOCK_MONOTONIC) - start) / LINKS;
+	return (double)(clock_nanoseconds(clock) - start) / LINKS;
 }
 
 static double chase_in_memory(struct link *chain)
@@ -70,7 +70,8 @@ static double chase_in_memory(struct link *chain)
 	for (int i = 0; i < LINKS; i++)
 		evict(&chain[i]);
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
-	return chase(chain);
+	/* Without other work's turns. That clock is too slow to read for a chase in the cache. */
+	return chase(chain, CLOCK_THREAD_CPUTIME_ID);
 }
 
 static int sampled_node(const struct node_list *nodes, int index)
@@ -96,7 +97,7 @@ static void state_latencies(int near, int far)
 
 	compare_chains(chains, 2, nanoseconds);
 	for (int round = 0; round < ROUNDS; round++)
-		times[round] = chase(cached);
+		times[round] = chase(cached, CLOCK_MONOTONIC);
 	truth_value("cached", median(times, ROUNDS));
 	truth_series("local", nanoseconds[0], ROUNDS);
 	if (far >= 0)

@@ -163,7 +163,7 @@ static void name_by_release(const struct result_table *table, json_t *inputs)
 
 		if (!started || (!*kernel && !json_string_length(version)))
 			continue;
-		strftime(date, sizeof(date), daily ? "%F" : "%F %R", gmtime_r(&started, &utc));
+		strftime(date, sizeof(date), daily ? "%F" : "%F %T", gmtime_r(&started, &utc));
 		json_object_set_new(json_array_get(inputs, i), "name",
 				    json_sprintf("%s%s%s (%s)", kernel,
 						 *kernel && versions ? ", " : "",
