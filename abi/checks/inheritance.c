@@ -145,32 +145,49 @@ CHECK(inherit_thread, HEADER,
 	expect_error(try_open(EVENT(.inherit_thread = 1)), EINVAL);
 }
 
-CHECK(inherit_stat, MANUAL,
-      "With attr.inherit_stat, a child that exits leaves a PERF_RECORD_READ with its own count")
+/* Two children work in turns, and then each loses its copy of the event in @end. */
+static void expect_own_counts(void (*end)(struct task *task))
 {
-	int fd = open_event(EVENT(.inherit = 1, .inherit_stat = 1, .read_format = PERF_FORMAT_ID),
+	struct moment start = now();
+	int fd = open_event(EVENT(.inherit = 1, .inherit_stat = 1, .remove_on_exec = end == exec_in,
+				  .read_format = PERF_FORMAT_ID | TIMES),
 			    .cpu = home_cpu);
 	struct ring ring = map_ring(fd);
 	struct task *children[2];
 
-	/* The two swap their copies. If we took part, ours might exit in place of theirs. */
+	/* The two swap their copies. If we took part, ours might end in place of theirs. */
 	open_event(DUMMY());
 	children[0] = spawn(PROCESS);
 	run_in(children[0], start_second_child, PROCESS | CLONE_PARENT);
 	children[1] = second_child;
-	hit(1);
 	run_in(children[0], turns_with_second_child, 2);
+	run_in(children[1], spin, 2 * MS);
 	for (int i = 0; i < 2; i++) {
 		const struct record *record;
 
-		finish(children[i]);
+		end(children[i]);
 		record = take(&ring, PERF_RECORD_READ);
-		expect_eq(record->ids->pid, children[i]->pid);
+		expect(record->ids->pid == record->ids->tid);
 		expect_eq(record->ids->tid, children[i]->tid);
 		expect_eq(record->reading.value[0], i ? 50 : 10);
 		expect_eq(record->reading.id[0], id_of(fd));
+		expect_in(record->reading.enabled, at_least(2 * MS * i), at_most_since(start));
 	}
-	expect_eq(count_of(fd), 61);
+	expect_eq(count_of(fd), 60);
+}
+
+CHECK(inherit_stat, MANUAL,
+      "With attr.inherit_stat, a child that exits leaves a PERF_RECORD_READ with its own count",
+      .bug = "perf/core: Fix missing read event generation on task exit", .fixed_in = "6.19")
+{
+	expect_own_counts(finish);
+}
+
+CHECK(inherit_stat_at_exec, PRACTICE,
+      "With attr.inherit_stat, a child whose exec removes the event leaves its own count",
+      .since = "5.13")
+{
+	expect_own_counts(exec_in);
 }
 
 CHECK(no_read_record_unasked, MANUAL, "Without attr.inherit_stat, a child's exit writes no count")

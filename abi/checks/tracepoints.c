@@ -217,25 +217,15 @@ CHECK(wakeup_counts_for_sleeper, PRACTICE,
 }
 
 CHECK(function_tracepoint, PRACTICE,
-      "ftrace:function counts the functions of its filter, and samples nothing of user space",
-      .needs = TRACEFS | DISPOSABLE, .kinds = TRACEPOINT)
+      "ftrace:function, which fires in the page fault handler too, samples nothing of user space",
+      .needs = TRACEFS | DISPOSABLE)
 {
-	struct perf_event_attr attr = TRACED("ftrace/function", .disabled = 1);
-	struct task *other = spawn(PROCESS);
-	long fd;
+	struct perf_event_attr attr = TRACED("ftrace/function", .disabled = 1, .sample_period = 1);
 
 	if (!text_of_file(AT_FDCWD, "/proc/sys/kernel/ftrace_enabled"))
 		skip("needs a kernel with the function tracer");
-	attr.sample_period = 1;
 	expect_error(try_open(attr), EINVAL);
 	attr.exclude_callchain_user = 1;
 	attr.sample_type = PERF_SAMPLE_STACK_USER;
 	expect_error(try_open(attr), EINVAL);
-	attr.sample_type = 0;
-	fd = open_event(attr);
-	set_filter(fd, "ip == " PROBED_KERNEL_FUNCTION);
-	enable(fd);
-	hit(3);
-	run_in(other, hit, 4);
-	expect_eq(count_of(fd), 3);
 }

@@ -46,8 +46,15 @@ int64_t at_least(int64_t spun)
 
 struct moment now(void)
 {
-	return (struct moment){ clock_now(CLOCK_MONOTONIC_RAW),
-				clock_now(CLOCK_THREAD_CPUTIME_ID) + shared->others_cpu_time };
+	uint64_t cpu = clock_now(CLOCK_THREAD_CPUTIME_ID) + shared->others_cpu_time;
+	clockid_t clock;
+
+	for (size_t i = 0; i < shared->task_count; i++) {
+		if (shared->tasks[i].restless &&
+		    clock_getcpuclockid(shared->tasks[i].pid, &clock) == 0)
+			cpu += clock_now(clock);
+	}
+	return (struct moment){ clock_now(CLOCK_MONOTONIC_RAW), cpu };
 }
 
 /*

@@ -187,8 +187,6 @@ uint32_t pmu_type(const char *name)
 	return strtoul(text, NULL, 10);
 }
 
-#define CPU_LIMIT 8192
-
 void move_to_cpu(long cpu)
 {
 	cpu_set_t set[CPU_LIMIT / CPU_SETSIZE] = { 0 };

@@ -52,6 +52,8 @@ int make_cgroup(int parent);
 void move_to_cgroup(int cgroup, pid_t pid);
 uint64_t cgroup_id(int cgroup);
 
+#define CPU_LIMIT 8192
+
 /* A check starts bound to home_cpu. other_cpu needs TWO_CPUS. */
 extern int home_cpu, other_cpu;
 extern size_t page_size;

@@ -16,6 +16,20 @@ struct shared *shared;
 int shared_fd;
 
 static sigset_t awaited_signals;
+static cpu_set_t allowed_cpus[CPU_LIMIT / CPU_SETSIZE];
+
+/*
+ * Opening an event patches the kernel. Under QEMU 7.2, another CPU that runs the patched code at
+ * that moment can keep a stale breakpoint and panic, so we run only where the check does.
+ */
+static void stay_on_this_cpu(void)
+{
+	cpu_set_t here[LENGTH(allowed_cpus)] = { 0 };
+
+	sched_getaffinity(0, sizeof(allowed_cpus), allowed_cpus);
+	CPU_SET_S(sched_getcpu(), sizeof(here), here);
+	sched_setaffinity(0, sizeof(here), here);
+}
 
 void rig_start(int argc, char **argv)
 {
@@ -34,6 +48,7 @@ void rig_start(int argc, char **argv)
 		kind = shared->kind;
 		serve_after_exec(strtoul(argv[3], NULL, 10));
 	}
+	stay_on_this_cpu();
 	open_cgroups();
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	signal(SIGCHLD, SIG_DFL);
@@ -72,13 +87,13 @@ static pid_t fork_group(void)
 
 static int interruption;
 
-/* Whether @pid, or with a minus all of that group, ended in time. */
+/* Whether @pid, or with a minus all of that group, ended in time, or @pid stopped. */
 static bool reap(pid_t pid, int seconds, int *status)
 {
 	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + 1000ULL * MS * seconds;
 
 	while (clock_now(CLOCK_MONOTONIC) < deadline) {
-		pid_t ended = waitpid(pid, status, WNOHANG | __WALL);
+		pid_t ended = waitpid(pid, status, WNOHANG | __WALL | (pid > 0 ? WUNTRACED : 0));
 		int caught;
 
 		if (ended < 0 || ended == pid)
@@ -115,6 +130,7 @@ static _Noreturn void play(const struct check *check, enum kind chosen)
 	}
 	/* NUMA balancing, which works by page faults, leaves tasks with a policy alone. */
 	syscall(SYS_set_mempolicy, MPOL_LOCAL, NULL, 0);
+	sched_setaffinity(0, sizeof(allowed_cpus), allowed_cpus);
 	choose_cpus();
 	require(check->needs);
 	choose_source(chosen);
@@ -185,14 +201,16 @@ static pid_t start_keeper(enum kind chosen)
 {
 	pid_t pid = fork_group();
 
-	if (pid)
+	if (pid) {
+		reap(pid, HANG_SECONDS, NULL);
 		return pid;
+	}
 	shared = calloc(1, sizeof(*shared));
 	choose_source(chosen);
 	source.disabled = 1;
 	syscall(SYS_perf_event_open, &source, 0, -1, -1, 0);
 	for (;;)
-		pause();
+		raise(SIGSTOP);
 }
 
 const char *result_name(const struct check *check, enum kind chosen)

@@ -36,7 +36,7 @@ static int serve(void *argument)
 	for (;;) {
 		uint64_t used = clock_now(CLOCK_THREAD_CPUTIME_ID);
 
-		shared->others_cpu_time += used - accounted;
+		shared->others_cpu_time += task->restless ? 0 : used - accounted;
 		accounted = used;
 		set_busy(task, 0);
 		while (!is_busy(task)) {
