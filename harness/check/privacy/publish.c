@@ -166,10 +166,10 @@ static int copy_folder(struct masking *masking, const char *from, const char *to
 	return ret;
 }
 
-int publish_readings(struct lm_context *context, const struct secrets *secrets, const char *from,
-		     const char *to, bool *altered, struct lm_error *err)
+int publish_readings(const struct secrets *secrets, const char *from, const char *to, bool *altered,
+		     struct lm_error *err)
 {
-	struct masking masking = { .context = context, .secrets = secrets };
+	struct masking masking = { .secrets = secrets };
 	int ret = copy_folder(&masking, from, to, err);
 
 	stand_ins_settle(&masking.stand_ins);

@@ -9,7 +9,7 @@
  * the copy otherwise: a secret was blanked in what it reads, or a recording that could not be
  * masked was left out.
  */
-int publish_readings(struct lm_context *context, const struct secrets *secrets, const char *from,
-		     const char *to, bool *altered, struct lm_error *err);
+int publish_readings(const struct secrets *secrets, const char *from, const char *to, bool *altered,
+		     struct lm_error *err);
 
 #endif

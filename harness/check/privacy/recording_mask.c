@@ -15,6 +15,7 @@
 #define PID_LIMIT (1 << 22)
 #define WORD sizeof(uint64_t)
 
+DEFINE_AUTO(lm_context);
 DEFINE_AUTO(lm_reader);
 
 struct section {
@@ -173,18 +174,21 @@ static int mask_record(void *user, const struct lm_record *record, struct lm_err
 static bool mask_records(struct recording_mask *mask, const char *path)
 {
 	LM_OPTIONS(lm_reader_options, options, .file_order = true);
+	/* Nobody hears its warnings: the check has met the same damage. */
+	AUTO(lm_context) *context = NULL;
 	AUTO(lm_reader) *reader = NULL;
 	const struct lm_record_event *event;
 	struct lm_error err;
 	bool traces = false;
 
-	if (lm_reader_open(mask->masking->context, path, &options, &reader, &err))
+	if (lm_context_new(NULL, &context, &err) ||
+	    lm_reader_open(context, path, &options, &reader, &err))
 		return false;
 	for (size_t i = 0; (event = lm_recording_event_at(lm_reader_recording(reader), i)); i++) {
 		mask->sees_kernel |= !event->attr->exclude_kernel;
 		traces |= event->attr->type == PERF_TYPE_TRACEPOINT;
 	}
-	/* Without their formats, as in a file that was not finished, the fields cannot be told. */
+	/* Without their formats, the fields cannot be told apart. */
 	if (traces &&
 	    (tracepoint_formats_load(&mask->formats, lm_reader_recording(reader), NULL, &err) ||
 	     lm_reader_read(reader, (struct lm_sink){ find_own_tasks, mask }, &err)))

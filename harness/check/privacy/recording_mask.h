@@ -7,7 +7,6 @@
 
 /* What the files of one run of a check share. */
 struct masking {
-	struct lm_context *context;
 	const struct secrets *secrets;
 	struct stand_ins stand_ins;
 	bool blanked; /* a secret was in something that a replay reads */

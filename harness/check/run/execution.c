@@ -94,7 +94,7 @@ static void publish(const struct execution *execution, const char *from, const c
 	struct lm_error err;
 	bool altered;
 
-	if (publish_readings(execution->context, execution->secrets, from, to, &altered, &err) &&
+	if (publish_readings(execution->secrets, from, to, &altered, &err) &&
 	    entry_status(outcome) != STATUS_FAIL)
 		entry_set_status(outcome, STATUS_ERROR, "%s", err.message);
 	if (altered)

@@ -53,6 +53,13 @@ char *safe_file_name(const char *name, size_t number)
 	return strcmp(safe, name) == 0 ? TAKE(safe) : xasprintf("%s~%zu", safe, number);
 }
 
+bool results_folder_would_replace(const char *out, const char *other)
+{
+	AUTOFREE char *previous = xasprintf("%s/" PREVIOUS_FOLDER, out);
+
+	return strcmp(other, out) == 0 || strcmp(other, previous) == 0;
+}
+
 static char *path_in(const struct results_folder *folder, const char *name)
 {
 	return xasprintf("%s/%s", folder->path, name);

@@ -43,6 +43,9 @@ int results_folder_update(struct results_folder *folder, const json_t *results,
 /* Replaces each file atomically. Once @results are complete, the earlier run goes. */
 int results_folder_save(struct results_folder *folder, const json_t *results, struct lm_error *err);
 
+/* Whether a run into the folder @out removes the run in @other. Both are real paths. */
+bool results_folder_would_replace(const char *out, const char *other);
+
 /* @name as a file name that is safe anywhere; if that changes it, @number keeps it unique. */
 char *safe_file_name(const char *name, size_t number);
 

@@ -72,11 +72,11 @@ static int read_replay(struct job *job)
 	if (ret)
 		return ret;
 	job->saved_folder = realpath(settings->replay, NULL) ?: xstrdup(settings->replay);
-	if (out && strcmp(out, job->saved_folder) == 0)
+	if (out && results_folder_would_replace(out, job->saved_folder))
 		return LM_FAIL(&job->err, -EINVAL,
 			       "--out would replace the run that --replay reads in %s; choose "
 			       "another folder",
-			       out);
+			       job->saved_folder);
 	return 0;
 }
 

@@ -97,6 +97,7 @@ Test(check_output, bad_input_changes_nothing_and_a_run_that_cannot_write_sets_th
 	cr_assert(!exists("out/junit.xml") && !exists("out/report.html") &&
 		  !exists("out/results.json"));
 	assert_text(scratch_text("out/previous-run/results.json"), before);
+	assert_exit(LINESMAN("check", "--replay", "out/previous-run", "--out", "out"), 2);
 	assert_exit(LINESMAN("check", "--replay", "out/previous-run"), 0);
 }
 

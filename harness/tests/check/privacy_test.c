@@ -233,6 +233,19 @@ Test(check_privacy, a_tracepoint_s_addresses_are_in_no_sample_and_no_field)
 	assert_replays_alike();
 }
 
+Test(check_privacy, a_recording_that_a_timeout_cut_short_is_masked_without_a_word)
+{
+	struct run run = CHECK(
+		"- {name: a, command: sleep 100, timeout: 1, needs: [tracepoint:kmem:kmalloc],\n"
+		"   probe: trace, with: {events: kmem:kmalloc}, expect: records > 0}");
+
+	if (strcmp(statuses_in("out"), "skip") == 0)
+		cr_skip_test("needs tracepoints");
+	assert_text(statuses_in("out"), "error");
+	cr_assert_str_empty(run.err);
+	cr_assert_eq(addresses_in("\"$0\" trace -i out/readings/s/a/trace.data"), 0);
+}
+
 Test(check_privacy, a_tracepoint_names_the_command_s_tasks_and_no_others)
 {
 	struct run run;
