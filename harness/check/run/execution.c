@@ -204,7 +204,9 @@ static void doubt_if_masked(const json_t *saved, json_t *entry)
 
 	if (json_object_get(saved, "masked") && entry_has_verdict(saved) &&
 	    entry_status(entry) != entry_status(saved))
-		entry_set_status(entry, STATUS_INCONCLUSIVE,
+		entry_set_status(entry,
+				 entry_status(saved) == STATUS_FAIL ? STATUS_ERROR
+								    : STATUS_INCONCLUSIVE,
 				 "its readings were masked and no longer give '%s' (%s); run it "
 				 "with --unmasked",
 				 string_at(saved, "status"), headline);

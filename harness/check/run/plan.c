@@ -129,21 +129,28 @@ static size_t width_needed(const struct check *check)
 	return 0;
 }
 
+static bool machine_has(const struct planner *planner, const char *name)
+{
+	const struct lm_capability *capability;
+
+	return lm_capabilities_get(planner->request->capabilities, name, &capability, NULL) == 0 &&
+	       capability->value;
+}
+
 static size_t wave_limit(const struct planner *planner, const struct check *check)
 {
 	double rings =
 		MAX((double)sysconf(_SC_NPROCESSORS_ONLN) * RING_BYTES_PER_CPU, LEAST_RING_BYTES);
 	double memory = (double)sysconf(_SC_PHYS_PAGES) * getpagesize();
-	const struct lm_capability *root;
 
-	if (!check->parallel)
+	/* Emulated CPUs are threads of one program, and take time from each other. */
+	if (!check->parallel || !machine_has(planner, "native"))
 		return 1;
 	if (!check_uses_perf_events(check) || !check->run.launch.argv ||
 	    strcmp(check->probe->name, "count") == 0)
 		return WAVE_LIMIT;
 	/* What a user may lock is enough for one set of rings. */
-	if (lm_capabilities_get(planner->request->capabilities, "root", &root, NULL) ||
-	    !root->value)
+	if (!machine_has(planner, "root"))
 		return 1;
 	return MAX(MIN(memory * RING_MEMORY_SHARE / rings, WAVE_LIMIT), 1);
 }

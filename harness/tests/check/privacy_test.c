@@ -117,6 +117,10 @@ Test(check_privacy, a_verdict_that_masking_may_have_changed_is_not_given)
 	suite_of(script_check("a", script, ENV ", expect: truth." SECRET " == 1"));
 	LINESMAN("check", "--replay", "out", "--out", "again");
 	assert_text(statuses_in("again"), "inconclusive");
+
+	CHECK(script_check("a", script, ENV ", expect: 1 == 2"));
+	suite_of(script_check("a", script, ENV ", expect: 1 == 1"));
+	assert_exit(LINESMAN("check", "--replay", "out"), 3);
 }
 
 Test(check_privacy, unmasked_keeps_all_and_a_replay_of_it_nothing)

@@ -45,9 +45,13 @@ Test(check_wave, pairs_that_run_at_once_share_no_core)
 		    "s/a@cpus2,4\ns/a@cpus1,6\ns/a@cpus3,5\ns/a@cpus0,7\n");
 }
 
-Test(check_wave, a_check_runs_alone_unless_it_says_otherwise)
+Test(check_wave, a_check_runs_alone_unless_it_says_otherwise_and_the_cpus_are_real)
 {
 	assert_exit(check_each_cpu("mkdir lock && sleep 0.02 && rmdir lock", ""), 0);
+	scratch_file("proc/cmdline", "linesman.emulated\n");
+	assert_exit(check_each_cpu("mkdir lock && sleep 0.02 && rmdir lock",
+				   "parallel: true, evidence: kernel,"),
+		    0);
 }
 
 Test(check_wave, a_variant_that_was_disturbed_runs_again_alone)
