@@ -79,6 +79,7 @@ CHECK(mmap2_record, MANUAL,
 		expect(mapping->start == (uint64_t)start && mapping->offset == 2 * i * page_size);
 		expect_eq(makedev(mapping->major, mapping->minor), status.st_dev);
 		expect_eq(mapping->inode, status.st_ino);
+		expect_in(mapping->generation, 1, UINT32_MAX); /* tmpfs draws it at random */
 		expect_eq(mapping->protection, ways[i][0]);
 		expect_eq(mapping->flags, ways[i][1]);
 		expect_text(mapping->path, "/memfd:mapped (deleted)");

@@ -127,6 +127,20 @@ CHECK(lost_count_of_each_member, MANUAL,
 	expect_eq(find(&sibling, PERF_RECORD_SAMPLE)->reading.lost[0], 3);
 }
 
+CHECK(lost_count_of_inherited_group, MANUAL,
+      "A group's read has its lost records also while a child lives", .since = "6.0",
+      .bug = "each child's count of lost records, which is always 0, replaces the parent's")
+{
+	int fd =
+		open_event(PLAIN(.inherit = 1, .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_LOST),
+			   .cpu = home_cpu);
+
+	map_ring(fd);
+	control(fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
+	run_in(spawn(PROCESS), hit, 3);
+	expect_eq(read_event(fd).lost[0], 3);
+}
+
 CHECK(overwrite, MANUAL, "A ring that is mapped read-only is overwritten, and loses nothing new")
 {
 	struct ring ring = map_pages(open_event(NUMBERED()), 1, PROT_READ);
@@ -263,6 +277,21 @@ CHECK(set_output_again, PRACTICE, "An event that is redirected anew leaves the r
 	unmap_ring(&first);
 	hit(4);
 	expect_eq(drain(&second, PERF_RECORD_SAMPLE), 6);
+}
+
+CHECK(closed_writer_is_silent, PRACTICE,
+      "Once an event is closed, neither it nor its children write to a ring that they shared")
+{
+	struct ring ring = map_ring(open_event(PLAIN(.disabled = 1), .cpu = home_cpu));
+	int fd = open_event(PLAIN(.inherit = 1), .cpu = home_cpu);
+	struct task *child = spawn(PROCESS);
+
+	control(fd, PERF_EVENT_IOC_SET_OUTPUT, ring.fd);
+	run_in(child, hit, 1);
+	close_event(fd);
+	run_in(child, hit, 2);
+	hit(4);
+	expect_eq(drain(&ring, PERF_RECORD_SAMPLE), 1);
 }
 
 CHECK(output_flag, MANUAL, "PERF_FLAG_FD_OUTPUT sends the records to the ring of group_fd")

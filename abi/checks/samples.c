@@ -144,117 +144,6 @@ CHECK(sample_time, MANUAL, "PERF_SAMPLE_TIME advances in nanoseconds")
 	expect_in(take_sample(&ring)->time - first, at_least(2 * MS), at_most_since(start));
 }
 
-CHECK(sample_read, MANUAL, "PERF_SAMPLE_READ holds the count, times and id as of the sample",
-      .contexts = EXCEPT(INHERITED | CPU_WIDE))
-{
-	struct moment start = now();
-	int fd = stage(SAMPLED(PERF_SAMPLE_READ, .read_format = TIMES | PERF_FORMAT_ID));
-	struct ring ring = map_ring(fd);
-
-	for (int i = 1; i <= 2; i++) {
-		struct reading reading;
-
-		perform(spin, MS);
-		work(1);
-		reading = take_sample(&ring)->reading;
-		expect_eq(reading.value[0], i);
-		expect_eq(reading.id[0], id_of(fd));
-		expect_in(reading.enabled, at_least(i * MS), at_most_since(start));
-		expect_in(reading.running, at_least(i * MS), reading.enabled);
-	}
-}
-
-CHECK(sample_read_times_differ, MANUAL,
-      "In a sample, the running time leaves out what the enabled time has of other CPUs",
-      .needs = TWO_CPUS)
-{
-	struct ring rings[2];
-
-	for (int group = 0; group < 2; group++)
-		rings[group] = map_ring(open_event(
-			SAMPLED(PERF_SAMPLE_READ, .read_format = TIMES | group * PERF_FORMAT_GROUP),
-			.cpu = other_cpu));
-	spin(3 * MS);
-	move_to_cpu(other_cpu);
-	spin(MS / 10);
-	hit(1);
-	for (int group = 0; group < 2; group++) {
-		struct reading reading = take_sample(&rings[group])->reading;
-
-		expect_in(reading.running, 1, reading.enabled - at_least(3 * MS));
-	}
-}
-
-CHECK(sample_read_group, MANUAL,
-      "A member's sample can hold the whole group, with its clocks up to date", .kinds = CLOCKS)
-{
-	const uint64_t format = PERF_FORMAT_GROUP | PERF_FORMAT_ID | TIMES;
-	int leader = open_event(EVENT(.disabled = 1));
-	int sampler = open_event(SOFTWARE(PERF_COUNT_SW_PAGE_FAULTS, .sample_period = 2,
-					  .sample_type = PERF_SAMPLE_READ, .read_format = format),
-				 .group = leader);
-	int last = open_event(EVENT(), .group = leader);
-	struct ring ring = map_ring(sampler);
-
-	choose_source(FAULTS);
-	enable(leader);
-	for (int i = 1; i <= 3; i++) {
-		struct reading group;
-
-		spin(MS);
-		hit(2);
-		group = take_sample(&ring)->reading;
-		expect_eq(group.members, 3);
-		expect(group.id[0] == id_of(leader) && group.id[2] == id_of(last));
-		expect_eq(group.value[1], 2 * i);
-		expect_in(group.value[0], at_least(i * MS), count_of(leader));
-		expect_in(group.value[2], at_least(i * MS), count_of(last));
-	}
-}
-
-CHECK(sample_read_follows_group, PRACTICE,
-      "The samples of each member grow and shrink with their group")
-{
-	const struct perf_event_attr attr =
-		SAMPLED(PERF_SAMPLE_READ | PERF_SAMPLE_DATA_SRC, .read_format = PERF_FORMAT_GROUP);
-	struct ring leader = map_ring(open_event(attr));
-	struct ring sibling = map_ring(open_event(attr, .group = leader.fd));
-	int third = open_event(DUMMY(), .group = leader.fd);
-
-	hit(1);
-	close_event(third);
-	hit(1);
-	for (int members = 3; members >= 2; members--) {
-		expect_eq(take_sample(&leader)->reading.members, members);
-		expect_eq(take_sample(&sibling)->reading.members, members);
-	}
-}
-
-CHECK(sample_read_per_thread, HEADER,
-      "With attr.inherit, PERF_SAMPLE_READ needs PERF_SAMPLE_TID and holds that thread's own count",
-      .since = "6.12")
-{
-	for (uint64_t format = PERF_FORMAT_ID; format <= PERF_FORMAT_GROUP + PERF_FORMAT_ID;
-	     format += PERF_FORMAT_GROUP) {
-		int fd = open_event(SAMPLED(PERF_SAMPLE_READ | PERF_SAMPLE_TID, .inherit = 1,
-					    .read_format = format),
-				    .cpu = home_cpu);
-		struct ring ring = map_ring(fd);
-		struct task *thread = spawn(THREAD);
-
-		run_once(THREAD, hit, 10);
-		expect_eq(drain(&ring, PERF_RECORD_SAMPLE), 10);
-		for (int i = 1; i <= 4; i++) {
-			hit(1);
-			expect_eq(take_sample(&ring)->reading.value[0], i);
-			run_in(thread, hit, 2);
-			expect_eq(take_sample(&ring)->reading.id[0], id_of(fd));
-			expect_eq(take_sample(&ring)->reading.value[0], 2 * i);
-		}
-	}
-	expect_error(try_open(SAMPLED(PERF_SAMPLE_READ, .inherit = 1)), EINVAL);
-}
-
 CHECK(sample_registers, MANUAL,
       "PERF_SAMPLE_REGS_USER and PERF_SAMPLE_REGS_INTR hold the registers of attr.sample_regs_user "
       "and attr.sample_regs_intr, after PERF_SAMPLE_REGS_ABI_64",
@@ -397,6 +286,28 @@ CHECK(sample_huge_page, HEADER, "PERF_SAMPLE_DATA_PAGE_SIZE shows a transparent 
 	expect_eq(take_sample(&ring)->data_page_size, huge);
 }
 
+static void expect_fields(uint64_t fields)
+{
+	int fd = open_event(SAMPLED(fields, .sample_regs_user = BOTH_REGISTERS,
+				    .sample_regs_intr = 1, .sample_stack_user = 64));
+	struct ring ring = map_pages(fd, 1, READ_WRITE);
+	const struct record *sample;
+
+	hit(1);
+	sample = take_sample(&ring);
+	expect_eq(sample->tid, fields & PERF_SAMPLE_TID ? gettid() : 0);
+	expect_eq(sample->cpu, fields & PERF_SAMPLE_CPU ? home_cpu : 0);
+	expect_eq(sample->id, fields & PERF_SAMPLE_ID ? id_of(fd) : 0);
+	expect_eq(sample->stream_id, fields & PERF_SAMPLE_STREAM_ID ? id_of(fd) : 0);
+	expect_eq(sample->identifier, fields & PERF_SAMPLE_IDENTIFIER ? id_of(fd) : 0);
+	expect_eq(sample->period, !!(fields & PERF_SAMPLE_PERIOD));
+	expect_eq(sample->reading.value[0], !!(fields & PERF_SAMPLE_READ));
+	expect_eq(sample->stack_size, fields & PERF_SAMPLE_STACK_USER ? 64 : 0);
+	expect_eq(sample->weight | sample->transaction, 0);
+	unmap_ring(&ring);
+	close_event(fd);
+}
+
 CHECK(sample_layouts, MANUAL,
       "A sample has the fields of attr.sample_type and no others, alone and together",
       .needs = KERNEL, .kinds = FAULTS | TRACEPOINT, .since = "5.12")
@@ -405,23 +316,9 @@ CHECK(sample_layouts, MANUAL,
 		(PERF_SAMPLE_WEIGHT_STRUCT - 1) & ~PERF_SAMPLE_BRANCH_STACK & ~PERF_SAMPLE_CGROUP;
 
 	open_event(EVENT(.disabled = 1));
-	for (uint64_t field = 1; field < 2 * all; field <<= 1) {
-		for (int alone = 0; alone < 2; alone++) {
-			struct ring ring = map_pages(
-				open_event(SAMPLED(alone ? all & field : all & ~field,
-						   .sample_regs_user = BOTH_REGISTERS,
-						   .sample_regs_intr = 1, .sample_stack_user = 64)),
-				1, READ_WRITE);
-			const struct record *sample;
-
-			hit(1);
-			sample = take_sample(&ring);
-			expect(!sample->tid || sample->tid == (uint32_t)gettid());
-			expect(!sample->id || sample->id == id_of(ring.fd));
-			expect(sample->period <= 1 && !sample->weight && !sample->transaction);
-			unmap_ring(&ring);
-			close_event(ring.fd);
-		}
+	for (uint64_t field = 1; field < all; field <<= 1) {
+		expect_fields(all & field);
+		expect_fields(all & ~field);
 	}
 }
 

@@ -102,6 +102,7 @@ CHECK(exit_record, MANUAL, "PERF_RECORD_EXIT names the task and its parent, once
 		expect_eq(record->task->tid, tid);
 		expect_eq(record->task->pid, thread ? getpid() : tid);
 		expect_eq(record->task->ppid, thread ? getppid() : getpid());
+		expect(thread || record->task->ptid == (uint32_t)gettid());
 		expect_in(record->task->time, before, clock_now(CLOCK_REALTIME));
 		expect(!next_record(&ring));
 	}
@@ -220,6 +221,30 @@ CHECK(sample_id_all, MANUAL,
 		expect_in(record->time, before, clock_now(CLOCK_REALTIME));
 	}
 	expect(records >= 6);
+}
+
+CHECK(sample_id_in_child, MANUAL,
+      "Each trailing field is right by itself, and a child's stream id is that of its own copy")
+{
+	for (uint64_t field = 1; field <= PERF_SAMPLE_IDENTIFIER; field <<= 1) {
+		const struct record *record;
+		struct ring ring;
+		pid_t tid;
+
+		if (!(field & SAMPLE_ID))
+			continue;
+		ring = map_ring(open_event(TRACKING(.comm = 1, .inherit = 1,
+						    .sample_type = field | PERF_SAMPLE_STREAM_ID),
+					   .cpu = home_cpu));
+		open_event(DUMMY()); /* so that parent and child keep their own copies */
+		tid = run_once(THREAD, rename_to, 3);
+		record = find(&ring, PERF_RECORD_COMM);
+		expect(record->stream_id > id_of(ring.fd));
+		expect_eq(record->id, field == PERF_SAMPLE_ID ? id_of(ring.fd) : 0);
+		expect_eq(record->identifier, field == PERF_SAMPLE_IDENTIFIER ? id_of(ring.fd) : 0);
+		expect_eq(record->tid, field == PERF_SAMPLE_TID ? tid : 0);
+		expect_eq(record->time != 0, field == PERF_SAMPLE_TIME);
+	}
 }
 
 CHECK(sample_id_of_each_event, PRACTICE,

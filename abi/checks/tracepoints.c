@@ -216,6 +216,15 @@ CHECK(wakeup_counts_for_sleeper, PRACTICE,
 	expect_eq(count_of(other), 1);
 }
 
+CHECK(unsampled_tracepoint, PRACTICE,
+      "irq_work_exit, whose samples would cause it again, cannot be sampled", .needs = TRACEFS)
+{
+
+	expect_error(
+		try_open(TRACED("irq_vectors/irq_work_exit", .disabled = 1, .sample_period = 1)),
+		EPERM);
+}
+
 CHECK(function_tracepoint, PRACTICE,
       "ftrace:function, which fires in the page fault handler too, samples nothing of user space",
       .needs = TRACEFS | DISPOSABLE)

@@ -2,7 +2,11 @@
 #include "rig/machine.h"
 #include "rig/runner.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
+#include <ftw.h>
 #include <mntent.h>
+#include <sys/file.h>
 #include <sys/mount.h>
 
 static bool find_mount(const char *type, char *path, size_t size)
@@ -72,6 +76,8 @@ size_t tracepoint_offset(const char *name, const char *field)
 	return strtoul(found + strlen(pattern), NULL, 10);
 }
 
+#define CGROUP_PREFIX "linesman-abi-"
+
 static int cgroup_root = -1;
 
 /* Mounting cgroup2 again would reset its options for the whole machine, so that is a last resort.
@@ -108,6 +114,37 @@ static void require_controller(int cgroup)
 		skip("needs any controller in the cgroup.subtree_control of cgroup2's root");
 }
 
+static int remove_folder(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	(void)status, (void)place;
+	if (type == FTW_DP)
+		rmdir(path);
+	return 0;
+}
+
+/* Those of a run that was killed. The lock tells of an owner in another pid namespace. */
+static void remove_stale_cgroups(const char *base)
+{
+	DIR *listing = opendir(base);
+	const struct dirent *entry;
+	char path[700];
+
+	while (listing && (entry = readdir(listing))) {
+		int folder;
+
+		if (fnmatch(CGROUP_PREFIX "[0-9]*", entry->d_name, 0) != 0 ||
+		    kill((pid_t)strtol(entry->d_name + strlen(CGROUP_PREFIX), NULL, 10), 0) == 0)
+			continue;
+		snprintf(path, sizeof(path), "%s/%s", base, entry->d_name);
+		folder = open(path, O_RDONLY);
+		if (flock(folder, LOCK_EX | LOCK_NB) == 0)
+			nftw(path, remove_folder, 8, FTW_DEPTH | FTW_PHYS);
+		close(folder);
+	}
+	if (listing)
+		closedir(listing);
+}
+
 /* The paths go through the runner's descriptor, so that the runner can remove the folders. */
 int make_cgroup(int parent)
 {
@@ -130,12 +167,16 @@ int make_cgroup(int parent)
 		if (made[i].path && made[i].fd == parent)
 			snprintf(base, sizeof(base), "%s", made[i].path);
 	}
-	snprintf(path, sizeof(shared->undo->path), "%s/linesman-%d-%zu", base, getpid(), index);
+	if (parent < 0)
+		remove_stale_cgroups(base);
+	snprintf(path, sizeof(shared->undo->path), "%s/" CGROUP_PREFIX "%d-%zu", base, getpid(),
+		 index);
 	if (logged(mkdir(path, 0755), "mkdir(\"%s\")", path) < 0)
 		skip("needs the right to make cgroups");
 	shared->undo_count++;
 	made[index].path = path;
-	made[index].fd = (int)MUST(open(path, O_RDONLY | O_DIRECTORY));
+	made[index].fd = (int)granted(logged(open(path, O_RDONLY), "open(that)"));
+	flock(made[index].fd, LOCK_SH | LOCK_NB);
 	if (parent < 0)
 		require_controller(made[index].fd);
 	return made[index].fd;

@@ -17,7 +17,7 @@ static const char *const context_texts[][2] = {
 	{ "remote", "on another process, which runs on another CPU during each call" },
 	{ "thread", "inherited by a thread" },
 	{ "child", "inherited by a child that lives on" },
-	{ "grandchild", "inherited twice" },
+	{ "grandchild", "with attr.pinned, and inherited twice" },
 	{ "child-sibling", "as a sibling in a group that a child inherited" },
 	{ "exited", "inherited by a new child for each piece of work, which then exits" },
 	{ "exec", "inherited by a child that then called exec" },
@@ -108,7 +108,7 @@ void stage_group(const struct perf_event_attr *attrs, int *fds, size_t count)
 		struct perf_event_attr attr = attrs[i];
 
 		attr.inherit = inherit;
-		attr.pinned = i == 0 && context == PINNED;
+		attr.pinned = i == 0 && (context & (PINNED | IN_GRANDCHILD));
 		attr.disabled |= i == 0 && late;
 		fds[i] = open_on(attr, target);
 		target.group = target.group < 0 ? fds[0] : target.group;
