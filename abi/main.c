@@ -109,6 +109,8 @@ static void list_check(const struct check *check, enum kind chosen)
 	printf("  description: \"%s (%s)\"\n", check->promise, authority_name(check->authority));
 	printf("  needs: [%s%s%s]\n", check->needs & DISPOSABLE ? "disposable, " : "",
 	       check->needs & TWO_CPUS ? "cpus >= 2, " : "", root ? "root" : "");
+	/* On a disposable machine, any check may change a sysctl or watch a whole CPU. */
+	printf("  parallel: %s\n", root || is_disposable() ? "false" : "true");
 	printf("  with: {check: %s}\n", result_name(check, chosen));
 }
 

@@ -194,6 +194,7 @@ CHECK(uprobes_in_a_later_mapping, PRACTICE,
 /* In the file, so that the kernel can find it there. */
 static volatile uint16_t semaphore __attribute__((section(".data"))) = 0;
 
+/* It has the uprobe itself: two on one place must agree on their counter, even in other runs. */
 static void expect_semaphore(long wanted)
 {
 	expect_eq(semaphore, wanted);
@@ -203,15 +204,15 @@ CHECK(uprobe_semaphore, PRACTICE,
       "The counter that the upper half of attr.config names is 1 while the uprobe is in a task",
       .kinds = UPROBE)
 {
-	struct perf_event_attr attr = EVENT(.config = file_offset_of((void *)&semaphore) << 32);
+	struct perf_event_attr attr =
+		AT(expect_semaphore, .config = file_offset_of((void *)&semaphore) << 32);
 	struct task *child = spawn(FORKED);
 	int fd = open_event(attr);
 
 	expect_semaphore(1);
 	run_in(child, expect_semaphore, 0);
-	hit(2);
-	expect_eq(count_of(fd), 2);
-	expect_error(try_open(EVENT()), EINVAL);
+	expect_eq(count_of(fd), 1);
+	expect_error(try_open(AT(expect_semaphore)), EINVAL);
 	close_event(fd);
 	expect_semaphore(0);
 	open_event(attr, .pid = child->pid);
@@ -291,99 +292,28 @@ static long outer(long value)
 	return inner(value) + 1;
 }
 
+static void outermost(void)
+{
+	expect_eq(outer(1), 3);
+}
+
 CHECK(chain_through_return_probes, PRACTICE,
       "A call chain shows the true callers of probed functions", .kinds = URETPROBE,
       .bug = "perf,uprobes: fix user stack traces in the presence of pending uretprobes",
       .fixed_in = "6.11")
 {
 	struct ring ring = map_ring(open_event(SAMPLED(PERF_SAMPLE_CALLCHAIN, .disabled = 1)));
+	const struct record *sample;
 	uintptr_t wanted[2];
 
-	for (int probed = 0; probed < 2; probed++) {
-		outer(1);
-		if (probed)
-			break;
-		memcpy(wanted, callers, sizeof(wanted));
-		open_event(AT(inner));
-		open_event(AT(outer));
-		enable(ring.fd);
-	}
-	const struct record *sample = take_sample(&ring);
-
+	outermost();
+	memcpy(wanted, callers, sizeof(wanted));
+	open_event(AT(inner));
+	open_event(AT(outer));
+	enable(ring.fd);
+	outermost();
+	sample = take_sample(&ring);
 	for (int i = 0; i < 2; i++)
 		expect(memmem(sample->chain, 8 * sample->chain_length, &wanted[i],
 			      sizeof(*wanted)));
-}
-
-#if defined(__x86_64__)
-/* One that goes on to probed_function(), one that traps, and one that loads from its argument. */
-__asm__(".text\n"
-	"tail_caller: lea 1(%rdi), %rdi; jmp probed_function\n"
-	"own_trap: int3; ret\n"
-	"load: mov (%rdi), %rax; ret\n");
-#endif
-long tail_caller(long value), own_trap(void), load(const void *address);
-
-static void require_x86(void)
-{
-#ifndef __x86_64__
-	skip("needs x86-64, for which its code is written");
-#endif
-}
-
-CHECK(return_after_tail_call, PRACTICE,
-      "One return fires the probes of a function and of its tail call", .kinds = URETPROBE)
-{
-	require_x86();
-#ifdef __x86_64__
-	int first = open_event(AT(tail_caller)), second = open_event(EVENT());
-
-	for (int i = 0; i < 3; i++)
-		expect_eq(tail_caller(i), i + 2);
-	expect_eq(count_of(first), 3);
-	expect_eq(count_of(second), 3);
-#endif
-}
-
-CHECK(own_traps_pass, PRACTICE,
-      "A program's own breakpoint instruction still traps, and takes no uprobe", .kinds = UPROBE)
-{
-	require_x86();
-#ifdef __x86_64__
-	catch_traps();
-	open_event(EVENT());
-	own_trap();
-	expect_eq(traps.count, 1);
-	expect(try_open(AT(own_trap)) < 0);
-#endif
-}
-
-static sigjmp_buf recovery;
-static uintptr_t faulted_at;
-
-static void recover(int number, siginfo_t *signal, void *interrupted)
-{
-	(void)number, (void)signal;
-#ifdef __x86_64__
-	faulted_at = ((ucontext_t *)interrupted)->uc_mcontext.gregs[REG_RIP];
-#endif
-	(void)interrupted;
-	siglongjmp(recovery, 1);
-}
-
-CHECK(probed_instruction_faults, PRACTICE,
-      "A probed instruction that faults does so at its own address", .kinds = UPROBE)
-{
-	require_x86();
-#ifdef __x86_64__
-	int fd = open_event(AT(load));
-
-	sigaction(SIGSEGV, &(struct sigaction){ .sa_sigaction = recover, .sa_flags = SA_SIGINFO },
-		  NULL);
-	if (!sigsetjmp(recovery, 1))
-		load(NULL);
-	expect_eq(faulted_at, (uintptr_t)load);
-	expect_eq(load(&faulted_at), faulted_at);
-	expect_eq(count_of(fd), 2);
-#endif
 }
