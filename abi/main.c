@@ -10,6 +10,7 @@ static const char usage[] =
 	"\n"
 	"Runs the checks of the perf_event interface that match, or all of them.\n"
 	"\n"
+	"  --numa          the checks of page placement instead\n"
 	"  --first         stop at the first failure\n"
 	"  --context NAME  only in this context; may be repeated\n"
 	"  --list          print the checks as those of a suite, and run nothing\n"
@@ -27,6 +28,7 @@ enum action {
 struct options {
 	enum action action;
 	bool first;
+	bool numa;
 	unsigned int contexts;
 	char **globs; /* ends with NULL */
 };
@@ -47,9 +49,13 @@ static unsigned int context_by_name(const char *name)
 static struct options parse_options(int argc, char **argv)
 {
 	static const struct option known[] = {
-		{ "first", no_argument, NULL, 'f' }, { "context", required_argument, NULL, 'c' },
-		{ "list", no_argument, NULL, 'l' },  { "reproducer", no_argument, NULL, 'r' },
-		{ "help", no_argument, NULL, 'h' },  { 0 },
+		{ "first", no_argument, NULL, 'f' },
+		{ "context", required_argument, NULL, 'c' },
+		{ "list", no_argument, NULL, 'l' },
+		{ "reproducer", no_argument, NULL, 'r' },
+		{ "help", no_argument, NULL, 'h' },
+		{ "numa", no_argument, NULL, 'n' },
+		{ 0 },
 	};
 	struct options options = { .action = RUN };
 
@@ -60,6 +66,8 @@ static struct options parse_options(int argc, char **argv)
 		}
 		if (letter == 'f')
 			options.first = true;
+		else if (letter == 'n')
+			options.numa = true;
 		else if (letter == 'c')
 			options.contexts |= context_by_name(optarg);
 		else
@@ -87,11 +95,11 @@ static bool is_wanted(char *const *globs, const struct check *check, enum kind c
 	return !globs[0];
 }
 
-static void refuse_idle_glob(const char *glob)
+static void refuse_idle_glob(const char *glob, bool numa)
 {
 	for (const struct check *check = all_checks; check; check = check->next) {
 		for (unsigned int left = check->kinds ?: FAULTS; left; left &= left - 1) {
-			if (matches(glob, check, left & -left))
+			if (is_of_placement(check) == numa && matches(glob, check, left & -left))
 				return;
 		}
 	}
@@ -107,7 +115,8 @@ static void list_check(const struct check *check, enum kind chosen)
 
 	printf("- name: %s\n", result_name(check, chosen));
 	printf("  description: \"%s (%s)\"\n", check->promise, authority_name(check->authority));
-	printf("  needs: [%s%s%s]\n", check->needs & DISPOSABLE ? "disposable, " : "",
+	printf("  needs: [%s%s%s%s]\n", check->needs & TWO_NODES ? "memory-nodes >= 2, " : "",
+	       check->needs & DISPOSABLE ? "disposable, " : "",
 	       check->needs & TWO_CPUS ? "cpus >= 2, " : "", root ? "root" : "");
 	/* On a disposable machine, any check may change a sysctl or watch a whole CPU. */
 	printf("  parallel: %s\n", root || is_disposable() ? "false" : "true");
@@ -122,12 +131,13 @@ int main(int argc, char **argv)
 	rig_start(argc, argv);
 	options = parse_options(argc, argv);
 	for (size_t i = 0; options.globs[i]; i++)
-		refuse_idle_glob(options.globs[i]);
+		refuse_idle_glob(options.globs[i], options.numa);
 	for (const struct check *check = all_checks; check; check = check->next) {
 		for (unsigned int left = check->kinds ?: FAULTS; left; left &= left - 1) {
 			enum kind chosen = left & -left;
 
-			if (!is_wanted(options.globs, check, chosen))
+			if (is_of_placement(check) != options.numa ||
+			    !is_wanted(options.globs, check, chosen))
 				continue;
 			if (options.action == REPRODUCE) {
 				print_reproducer(check, chosen);

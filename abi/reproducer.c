@@ -1,5 +1,7 @@
 #include "reproducer.h"
 
+#include "rig/machine.h"
+
 /* mk/abi.mk joins the files, each after a line "@PATH". */
 __asm__(".pushsection .rodata\n"
 	"embedded_sources: .incbin \"" SOURCES "\"\n"
@@ -47,8 +49,10 @@ static void print_files(const char *prefix, const char *suffix, const char *kept
 
 void print_reproducer(const struct check *check, enum kind chosen)
 {
+	bool numa = is_of_placement(check);
+
 	printf("/*\n"
-	       " * abi/%s, from linesman. It exits 1 if the kernel breaks this promise:\n"
+	       " * %s/%s, from linesman. It exits 1 if the kernel breaks this promise:\n"
 	       " *\n"
 	       " *   %s\n"
 	       " *\n"
@@ -57,10 +61,14 @@ void print_reproducer(const struct check *check, enum kind chosen)
 	       " * LINESMAN_DISPOSABLE=1 allows what could change or crash the machine.\n"
 	       " */\n"
 	       "#define _GNU_SOURCE 1\n",
-	       result_name(check, chosen), check->promise, check->name);
+	       numa ? "numa" : "abi", result_name(check, chosen), check->promise, check->name);
 	print_files("abi/rig/", ".h", "");
-	print_files("abi/checks/", ".h", "");
+	print_files(numa ? "abi/numa/" : "abi/checks/", ".h", "");
 	print_files(check->file, "", check->name);
+	if (numa) {
+		print_files("abi/numa/nodes.c", "", "");
+		print_files("abi/numa/pages.c", "", "");
+	}
 	print_files("abi/rig/", ".c", "");
 	printf("\nint main(int argc, char **argv)\n"
 	       "{\n"

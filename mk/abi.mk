@@ -3,8 +3,8 @@
 
 # In the order in which one file can hold them.
 ABI_HEADERS := $(patsubst %,abi/rig/%.h,check machine event ring task clock source stage signals \
-	runner) $(wildcard abi/checks/*.h)
-ABI_PARTS := $(sort $(wildcard abi/rig/*.c abi/checks/*.c))
+	runner) $(wildcard abi/checks/*.h abi/numa/*.h)
+ABI_PARTS := $(sort $(wildcard abi/rig/*.c abi/checks/*.c abi/numa/*.c abi/numa/checks/*.c))
 ABI_EMBEDDED := $(BUILD)/objects/abi/sources.txt
 ABI_INCLUDES := -Iabi -DSOURCES='"$(ABI_EMBEDDED)"'
 

@@ -2,6 +2,24 @@ suite: numa
 version: 1
 description: Where pages are, what distance costs, and whether samples name the right node.
 
+# The calls that place pages. Each check is a few lines of C in abi/numa/checks/.
+listed-by: abi --numa
+
+defaults:
+  probe: abi
+  with: {numa: true}
+  evidence: kernel
+  needs: [numa-policy]
+  # The program takes 30 s without progress for a hang, and says where.
+  timeout: 200
+  causes:
+    kernel: The last call above did not have the effect that the interface promises.
+  try:
+    - Build the reproducer with `cc`, and run it on a kernel that is known to be good.
+    - If it passes there, bisect between the two with --bisect.
+  expect:
+    - contexts >= 1
+
 named-needs:
   two-memories: memory-nodes >= 2
 

@@ -35,6 +35,17 @@ enum authority {
 	MANUAL, /* perf_event_open(2) */
 	HEADER, /* the comments of <linux/perf_event.h> */
 	PRACTICE, /* neither, but the kernel does it on purpose and tools rely on it */
+	/* Of page placement: manual pages, and the kernel's own documents. */
+	SET_MEMPOLICY,
+	GET_MEMPOLICY,
+	MBIND,
+	MOVE_PAGES,
+	MIGRATE_PAGES,
+	NUMA_MANUAL,
+	CPUSET,
+	TMPFS,
+	POLICY_GUIDE,
+	HUGETLB_GUIDE,
 };
 
 struct check {

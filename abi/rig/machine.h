@@ -16,7 +16,14 @@ enum need {
 	TRACEFS = 1 << 4,
 	DISPOSABLE = 1 << 5, /* root on a machine that may be changed, watched whole or crashed */
 	UNLOCKED = 1 << 6, /* the kernel is not locked down; KERNEL and TRACEFS imply it */
+	NODES = 1 << 7, /* the NUMA policy calls, in place of perf events */
+	TWO_NODES = 1 << 8, /* the same, and two nodes with memory */
 };
+
+static inline bool is_of_placement(const struct check *check)
+{
+	return check->needs & (NODES | TWO_NODES);
+}
 
 /* Skips the check unless the machine meets @needs. */
 void require(unsigned int needs);

@@ -16,7 +16,7 @@ struct shared *shared;
 int shared_fd;
 
 static sigset_t awaited_signals;
-static cpu_set_t allowed_cpus[CPU_LIMIT / CPU_SETSIZE];
+cpu_set_t allowed_cpus[CPU_LIMIT / CPU_SETSIZE];
 
 /*
  * Opening an event patches the kernel. Under QEMU 7.2, another CPU that runs the patched code at
@@ -120,7 +120,8 @@ static _Noreturn void play(const struct check *check, enum kind chosen)
 	struct perf_event_attr bare = DUMMY(.disabled = 1);
 
 	running_check = check;
-	if ((sysctl_value("paranoid") > 2 && !is_root()) || prctl(PR_GET_SECCOMP) > 0) {
+	if (!is_of_placement(check) &&
+	    ((sysctl_value("paranoid") > 2 && !is_root()) || prctl(PR_GET_SECCOMP) > 0)) {
 		long fd = syscall(SYS_perf_event_open, &bare, 0, -1, -1, 0);
 
 		if (fd < 0 && (errno == EACCES || errno == EPERM || errno == ENOSYS))
@@ -227,9 +228,21 @@ const char *result_name(const struct check *check, enum kind chosen)
 
 const char *authority_name(enum authority authority)
 {
-	static const char *const names[] = { [MANUAL] = "perf_event_open(2)",
-					     [HEADER] = "linux/perf_event.h",
-					     [PRACTICE] = "the kernel's settled behaviour" };
+	static const char *const names[] = {
+		[MANUAL] = "perf_event_open(2)",
+		[HEADER] = "linux/perf_event.h",
+		[PRACTICE] = "the kernel's settled behaviour",
+		[SET_MEMPOLICY] = "set_mempolicy(2)",
+		[GET_MEMPOLICY] = "get_mempolicy(2)",
+		[MBIND] = "mbind(2)",
+		[MOVE_PAGES] = "move_pages(2)",
+		[MIGRATE_PAGES] = "migrate_pages(2)",
+		[NUMA_MANUAL] = "numa(7)",
+		[CPUSET] = "cpuset(7)",
+		[TMPFS] = "tmpfs(5)",
+		[POLICY_GUIDE] = "the kernel's numa_memory_policy.rst",
+		[HUGETLB_GUIDE] = "the kernel's hugetlbpage.rst",
+	};
 
 	return names[authority];
 }

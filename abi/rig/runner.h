@@ -2,6 +2,7 @@
 #ifndef LINESMAN_ABI_RUNNER_H
 #define LINESMAN_ABI_RUNNER_H
 
+#include "rig/machine.h"
 #include "rig/source.h"
 #include "rig/stage.h"
 
@@ -37,6 +38,7 @@ struct shared {
 
 extern struct shared *shared;
 extern int shared_fd;
+extern cpu_set_t allowed_cpus[CPU_LIMIT / CPU_SETSIZE];
 extern struct check *all_checks;
 extern const struct check *running_check;
 

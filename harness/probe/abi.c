@@ -10,11 +10,12 @@
 
 #define REPRODUCER_FILE "reproducer.c"
 
-static int keep_reproducer(const char *check, const char *folder, struct lm_error *err)
+static int keep_reproducer(const char *check, const char *set, const char *folder,
+			   struct lm_error *err)
 {
 	AUTOFREE char *path = xasprintf("%s/" REPRODUCER_FILE, folder), *source = NULL;
-	int ret = workload_output((const char *[]){ "abi", "--reproducer", check, NULL }, &source,
-				  err);
+	int ret = workload_output((const char *[]){ "abi", "--reproducer", set, check, NULL },
+				  &source, err);
 	FILE *file;
 
 	if (ret < 0)
@@ -34,13 +35,14 @@ static bool has_failed(const char *report)
 static int measure(struct measurement *measurement, struct lm_error *err)
 {
 	const char *check = with_text(measurement->with, "check", "");
+	const char *set = with_flag(measurement->with, "numa", false) ? "--numa" : "--";
 	AUTOFREE char *report = NULL, *program = workload_path("abi");
 	int status;
 
 	/* An emulator translates the program and the C library anew for each address that they get.
 	 */
 	personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE);
-	status = workload_output((const char *[]){ "abi", "--", check, NULL }, &report, err);
+	status = workload_output((const char *[]){ "abi", set, check, NULL }, &report, err);
 	if (status < 0)
 		return status;
 	if (!report[0])
@@ -48,7 +50,7 @@ static int measure(struct measurement *measurement, struct lm_error *err)
 			       status);
 	json_object_set_new(measurement->readings, "report", json_text(report));
 	json_object_set_new(measurement->readings, "program", json_text(program));
-	return has_failed(report) ? keep_reproducer(check, measurement->folder, err) : 0;
+	return has_failed(report) ? keep_reproducer(check, set, measurement->folder, err) : 0;
 }
 
 static double count_words(const char *text)
@@ -91,8 +93,9 @@ static int evaluate(struct evaluation *evaluation, struct lm_error *err)
 	evaluation_fail(evaluation, "%s", reason);
 	evaluation_note(evaluation,
 			"as a C program: " REPRODUCER_FILE
-			" among its readings, or %s --reproducer %s",
+			" among its readings, or %s --reproducer %s%s",
 			string_at(evaluation->readings, "program"),
+			with_flag(evaluation->with, "numa", false) ? "--numa " : "",
 			with_text(evaluation->with, "check", ""));
 	return 0;
 }
@@ -100,6 +103,8 @@ static int evaluate(struct evaluation *evaluation, struct lm_error *err)
 static const struct probe_option options[] = {
 	{ "check", WITH_TEXT, "its name, as `linesman check abi --list` has it after the slash",
 	  .required = true },
+	{ "numa", WITH_FLAG,
+	  .description = "it is one of the numa suite's checks of page placement" },
 	{ 0 },
 };
 
@@ -110,7 +115,7 @@ static const struct probe_metric metrics[] = {
 
 static const struct probe abi_probe = {
 	.name = "abi",
-	.summary = "tries one promise of the perf_event interface, and fails if it is broken",
+	.summary = "tries one promise of the kernel's interface, and fails if it is broken",
 	.command = COMMAND_REFUSED,
 	.evidence = EVIDENCE_KERNEL,
 	.options = options,

@@ -10,10 +10,11 @@ int listing_load(const struct tree *suite, struct tree **listing, struct lm_erro
 	int ret, choice;
 
 	*listing = NULL;
-	ret = tree_choice(node, "abi", &choice, err);
+	ret = tree_choice(node, "abi|abi --numa", &choice, err);
 	if (ret || !node)
 		return ret;
-	ret = workload_output((const char *[]){ node->text, "--list", NULL }, &items, err);
+	ret = workload_output((const char *[]){ "abi", "--list", choice ? "--numa" : NULL, NULL },
+			      &items, err);
 	if (ret < 0)
 		return TREE_LOCATE(node, err);
 	if (ret)

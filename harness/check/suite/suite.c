@@ -179,8 +179,10 @@ static int read_checks(struct suite *suite, struct lm_error *err)
 		ret = listing_load(suite->tree, &suite->listing, err);
 	if (!ret && suite->listing)
 		ret = read_items(&reader, suite->listing, "checks", layers);
+	/* Beside listed checks, which have nothing else, the defaults are theirs alone. */
 	if (!ret && (!suite->listing || tree_get(suite->tree, "checks")))
-		ret = read_items(&reader, suite->tree, "checks", layers);
+		ret = read_items(&reader, suite->tree, "checks",
+				 suite->listing ? (struct layers){ 0 } : layers);
 	return ret ?: metrics_refuse_strays(strays, err);
 }
 

@@ -3,6 +3,8 @@
 #include "check/suite/suite_set.h"
 #include "support/scratch.h"
 
+#include <string.h>
+
 static bool has_fault(const struct check *check)
 {
 	REGISTRY_FOREACH(fault_table, table) {
@@ -26,8 +28,9 @@ Test(fault_catalogue, every_bundled_check_has_a_fault_that_fails_it)
 		const struct suite *suite = suites.suites[i];
 
 		/* The faults of the checks that a program lists are real ones, in ci/kernel/. */
-		for (size_t j = 0; !suite->listing && j < suite->check_count; j++) {
-			if (!has_fault(&suite->checks[j]))
+		for (size_t j = 0; j < suite->check_count; j++) {
+			if (strcmp(suite->checks[j].probe->name, "abi") != 0 &&
+			    !has_fault(&suite->checks[j]))
 				lacking = text_of("%s %s/%s", lacking, suite->name,
 						  suite->checks[j].name);
 		}
