@@ -84,18 +84,23 @@ CHECK(cgroup_times, PRACTICE,
 {
 	int outer = make_cgroup(-1), other = make_cgroup(-1);
 	struct task *inside = spawn_in(make_cgroup(outer)), *beside = spawn_in(other);
-	struct moment start = now();
 	int fd = on_cgroup(EVENT(.read_format = TIMES), outer);
 	struct reading reading;
+	struct moment start;
+	uint64_t earlier;
 
+	/* Opening can take longer than all that follows, so it is left out of the bound. */
 	on_cgroup(EVENT(), other);
+	start = now();
+	earlier = read_event(fd).enabled;
 	run_in(inside, spin, 2 * MS);
 	spin(3 * MS);
 	run_in(beside, spin, 3 * MS);
 	read_event(fd);
 	run_in(inside, spin, MS);
 	reading = read_event(fd);
-	expect_in(reading.enabled, at_least(3 * MS), at_most_since(start) - at_least(6 * MS));
+	expect_in(reading.enabled - earlier, at_least(3 * MS),
+		  at_most_since(start) - at_least(6 * MS));
 	expect_in(reading.running, at_least(3 * MS), reading.enabled);
 }
 

@@ -53,6 +53,19 @@ CHECK(inherit_some, MANUAL, "An event without attr.inherit stays with its task w
 	expect_eq(count_of(all), 55);
 }
 
+CHECK(inherit_pinned, MANUAL, "A pinned group is inherited like any other, alone or beside one")
+{
+	int pinned = open_event(EVENT(.inherit = 1, .pinned = 1));
+	int sibling = open_event(EVENT(.inherit = 1), .group = pinned), flexible;
+
+	run_once(PROCESS, hit, 3);
+	flexible = open_event(EVENT(.inherit = 1));
+	take_turns(spawn(PROCESS), 1, 10);
+	expect_eq(count_of(pinned), 58);
+	expect_eq(count_of(sibling), 58);
+	expect_eq(count_of(flexible), 55);
+}
+
 CHECK(later_event_stays_with_parent, MANUAL,
       "An event that is opened after a fork never counts the child, whatever the child inherited")
 {

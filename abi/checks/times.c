@@ -1,6 +1,8 @@
 /* The enabled and running times, the two clock events, and the clocks of time stamps. */
 #include "rig/rig.h"
 
+#include <sys/timex.h>
+
 #define SPIN (2 * MS)
 /* Other tasks run on a whole CPU too, and their CPU time is not known. */
 #define TIMED EXCEPT(CPU_WIDE)
@@ -84,16 +86,21 @@ CHECK(times_are_the_tasks, PRACTICE, "A task's event gains no time while another
       .kinds = FAULTS | CLOCKS)
 {
 	struct task *other = spawn(PROCESS);
-	struct moment start = now();
-	int fd = open_event(EVENT(.read_format = TIMES));
-	int sleeper = open_event(EVENT(.read_format = TIMES), .pid = spawn(PROCESS)->pid);
-	struct reading own, asleep;
+	int fds[] = { open_event(EVENT(.read_format = TIMES)),
+		      open_event(EVENT(.read_format = TIMES), .pid = spawn(PROCESS)->pid) };
 
-	run_in(other, spin, 2 * SPIN);
-	own = read_event(fd);
-	asleep = read_event(sleeper);
-	expect_in(own.enabled + asleep.enabled, 0, at_most_since(start) - at_least(2 * SPIN));
-	expect_in(own.value[0] + asleep.value[0], 0, at_most_since(start) - at_least(2 * SPIN));
+	/* Opening can take longer than all that follows, so it is left out of the bound. */
+	for (size_t i = 0; i < LENGTH(fds); i++) {
+		struct moment start = now();
+		struct reading before = read_event(fds[i]), after;
+		int64_t most;
+
+		run_in(other, spin, SPIN);
+		after = read_event(fds[i]);
+		most = at_most_since(start) - at_least(SPIN);
+		expect_in(after.enabled - before.enabled, 0, most);
+		expect_in(after.value[0] - before.value[0], 0, most);
+	}
 }
 
 CHECK(running_only_on_its_cpu, MANUAL,
@@ -305,6 +312,34 @@ CHECK(clockid_everywhere, MANUAL, "Each copy of an event stamps its samples by t
       .contexts = EVERYWHERE)
 {
 	expect_stamps_by(CLOCK_REALTIME);
+}
+
+/* Makes each tick @microseconds longer for @nanoseconds, which CLOCK_MONOTONIC_RAW ignores. */
+static void slew(long microseconds, long nanoseconds)
+{
+	struct timex normal = { 0 }, slewed;
+
+	MUST(adjtimex(&normal));
+	normal.modes = ADJ_TICK;
+	slewed = normal;
+	slewed.tick += microseconds;
+	MUST(adjtimex(&slewed));
+	usleep(nanoseconds / 1000);
+	MUST(adjtimex(&normal));
+}
+
+CHECK(clockid_when_clocks_differ, MANUAL,
+      "Each attr.clockid gives its own clock when slewing and leap seconds have set them apart",
+      .needs = DISPOSABLE)
+{
+	struct timex before = { 0 };
+
+	if (TRY(adjtimex(&before)) < 0 ||
+	    TRY(adjtimex(&(struct timex){ .modes = ADJ_TAI, .constant = before.tai ?: 37 })) < 0)
+		skip("needs the right to set the clocks");
+	slew(before.tick / 20, 200 * MS);
+	for (size_t i = 0; i < LENGTH(clocks); i++)
+		expect_stamps_by(clocks[i]);
 }
 
 CHECK(bad_clockid, PRACTICE,
