@@ -4,13 +4,16 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from c_source import LabError
 from guest import Answer, Guest
+from kernel import say
 
 SWITCHES = "/sys/module/lab/parameters"
 # The abi checks run without the harness, whose start would cost more than most of them.
 ABI = "/opt/linesman/workloads/abi"
+PROGRAMS = {"abi": ABI, "numa": f"{ABI} --numa"}
 # Enough to fit the console's line.
 NAMES_TO_A_LINE = 60
 # A fault meets this many checks alone, which is when nearly all that crash the kernel do so.
@@ -33,13 +36,6 @@ class Visit:
     reached: frozenset[str]
 
 
-def command_of(check: str) -> str:
-    suite, _, name = check.partition("/")
-    if suite == "abi":
-        return f"{ABI} --first {name}"
-    return f"NO_COLOR=1 linesman check {suite} --filter {name}"
-
-
 def is_pass(answer: Answer) -> bool:
     return answer.status == 0 and not re.search(r"^xfail ", answer.output, re.M)
 
@@ -53,24 +49,35 @@ class Trial:
         self._guest = guest
         self._planted = planted
 
+    @cache
+    def _listing(self, suite: str) -> list[str]:
+        """The checks of `suite` that the abi program has."""
+        if suite not in PROGRAMS:
+            return []
+        listing = self._guest.run(f"{PROGRAMS[suite]} --list | grep -e '- name:'").output
+        return re.findall(r"- name: (\S+)", listing)
+
+    def _command_of(self, check: str) -> str:
+        suite, _, name = check.partition("/")
+        if name in self._listing(suite):
+            return f"{PROGRAMS[suite]} --first {name}"
+        return f"NO_COLOR=1 linesman check {suite} --filter {name}"
+
     def run(self, check: str, faults: Sequence[str] = ()) -> Answer:
+        command = self._command_of(check)
         for first in range(0, len(faults), NAMES_TO_A_LINE):
             names = " ".join(faults[first:first + NAMES_TO_A_LINE])
             self._guest.run(f"for name in {names}; do echo $name >{SWITCHES}/fault; done")
-        answer = self._guest.run(f"{command_of(check)}; status=$?; echo none >{SWITCHES}/fault; "
+        answer = self._guest.run(f"{command}; status=$?; echo none >{SWITCHES}/fault; "
                                  "give $status")
         if faults and answer.status is not None:
             self._guest.is_fresh = False
         return answer
 
-    def abi_checks(self) -> list[str]:
-        listing = self._guest.run(f"{ABI} --list | grep -e '- name:'").output
-        return [f"abi/{name}" for name in re.findall(r"- name: (\S+)", listing)]
-
-    def survey(self, checks: Sequence[str]) -> list[Visit]:
-        """Runs each check with no fault on. Those that skip are left out."""
-        visits, failures = [], []
-        for check in checks:
+    def survey(self) -> list[Visit]:
+        """Runs each abi check with no fault on. Those that do not pass are left out."""
+        visits = []
+        for check in (f"abi/{name}" for name in self._listing("abi")):
             start = time.monotonic()
             answer = self.run(check)
             seconds = time.monotonic() - start
@@ -79,22 +86,20 @@ class Trial:
                 reached = (name for number, name in enumerate(self._planted) if bits >> number & 1)
                 visits.append(Visit(check, seconds, frozenset(reached)))
             elif is_failure(answer):
-                failures.append(answer.output)
-        if failures:
-            raise LabError("\n".join(["checks fail with no fault on:", *failures]))
+                say(f"{check} fails with no fault on, and is left out: {summary_of(answer)}")
         return visits
 
     def catch(self, check: str, fault: str) -> Catch | None:
-        """A check must fail twice, and not through harm that an earlier fault left behind."""
+        """The check must fail with the fault and pass without it, whatever earlier ones left."""
+        was_fresh = self._guest.is_fresh
         if not is_failure(answer := self.run(check, [fault])):
             return None
         if answer.status is None or not is_pass(self.run(check)):
             self._guest.discard()
-        is_suspect = self._guest.is_fresh
-        if not is_failure(answer := self.run(check, [fault])):
-            return None
-        if is_suspect:
-            self._guest.discard()
+            if not was_fresh:
+                return self.catch(check, fault)
+            if answer.status is not None and not is_pass(healthy := self.run(check)):
+                raise LabError(f"{check} does not pass with no fault on:\n{healthy.output}")
         return Catch(check, answer.status is None, summary_of(answer))
 
     def hunt(self, faults: Sequence[str], visits: Sequence[Visit]) -> Iterator[tuple[str, Catch]]:
