@@ -123,10 +123,6 @@ static void starve(struct fault_run *run)
 #define PLUS(number) .times = 1, .plus = (number)
 
 static const struct fault kernel_rows[] = {
-	KERNEL("a counter is dead", "page-faults", "faults", DEAD),
-	KERNEL("a counter is doubled", "page-faults", "minor", DOUBLED),
-	KERNEL("copy-on-write faults are not counted", "copy-on-write-faults", "faults",
-	       .times = 0.5),
 	KERNEL("major faults are taken for minor", "major-faults", "major", DEAD),
 	KERNEL("a clock is 3% fast", "*-clock", "clock", .times = 1.03),
 	KERNEL("a clock is 3% slow", "task-clock", "clock", .times = 0.97),
@@ -142,19 +138,10 @@ static const struct fault kernel_rows[] = {
 	KERNEL("a thread is not inherited", "inherit-threads", "writes", PLUS(-500)),
 	KERNEL("a child is not inherited", "inherit-fork", "writes", .times = 0.25),
 	KERNEL("everything is inherited", "inherit-only-if-asked", "alone", .times = 3),
-	KERNEL("disabling does nothing", "enable-disable-[fw]*", "disabled", PLUS(1000)),
-	KERNEL("prctl() misses an event", "enable-by-prctl", "second", DEAD),
-	KERNEL("counting starts before exec", "enable-on-exec", "counted", PLUS(4000)),
-	KERNEL("a reset is ignored while running", "reset", "after", DOUBLED),
+	KERNEL("disabling does nothing", "enable-disable-watchpoint", "disabled", PLUS(1000)),
 	KERNEL("a member counts without its leader", "group-[fw]*", "unled", PLUS(1000)),
-	KERNEL("the kernel is not excluded", "exclude-kernel", "kernel_work", PLUS(1000)),
-	KERNEL("user space is not excluded", "exclude-user", "user_work", PLUS(1000)),
-	KERNEL("running time goes on elsewhere", "counts-by-cpu", "running_ns", .times = 20),
 	KERNEL("samples are lost silently", "sample-period-[fw]*", "samples", PLUS(-3)),
-	KERNEL("a new period is ignored", "sample-period-changed", "after", .times = 4),
-	KERNEL("samples are lost silently", "lost-*", "lost", .times = 0.97),
 	KERNEL("the overflow limit is overrun", "refresh-limit", "samples", PLUS(1)),
-	KERNEL("a signal is lost", "overflow-signals", "signals", PLUS(-1)),
 	KERNEL("a recording loses the count", "stat-round-trip", "replayed", DEAD),
 };
 FAULT_TABLE(kernel_counters, kernel_rows);

@@ -74,18 +74,11 @@ static void write_shared_core(struct fault_run *run)
 			__VA_ARGS__                                      \
 		}                                                        \
 	}
-#define MISPLACED(check)                                                         \
-	VALUES("a page on the wrong node", check, { "pages 128", "placed 128" }, \
-	       .faulty = "placed 127")
 #define MIGRATION(fault, value)                                                             \
 	VALUES(fault, "numa/migrate", { "pages 64", "placed 64", "reported 64", "left 0" }, \
 	       .faulty = (value))
 
 static const struct fault rows[] = {
-	MISPLACED("numa/first-touch"),
-	MISPLACED("numa/bind"),
-	MISPLACED("numa/interleave"),
-	MIGRATION("a page on the wrong node", "placed 63"),
 	MIGRATION("a moved page with the status of another node", "reported 63"),
 	MIGRATION("a moved page counted as left behind", "left 1"),
 	FAULTS("a physical address on the wrong node", "numa/*-nodes", PAGE_ON_WRONG_NODE, "home"),

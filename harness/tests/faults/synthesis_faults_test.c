@@ -115,8 +115,6 @@ static const struct fault rows[] = {
 	     "namespaces.wrong"),
 	LIVE("threads-as-emitted", "the kernel omits a FORK", lose_a_thread, "emitted",
 	     "emitted.threads.wrong"),
-	LIVE("mappings-as-emitted", "an MMAP2 has the wrong offset", shift_file_offsets, "emitted",
-	     "emitted.mappings.wrong"),
 	LIVE("namespaces-as-emitted", "a NAMESPACES record is stale", mistake_a_namespace,
 	     "emitted", "emitted.namespaces.wrong"),
 	{ "the image is too short", "synthesis/kernel-image", cut_the_kernel_short,

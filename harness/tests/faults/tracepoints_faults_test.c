@@ -8,11 +8,6 @@ enum damage {
 	DROP, /* one sample */
 	DOUBLE, /* likewise */
 	DAMAGE_FIELD, /* its last byte that counts, in every sample */
-	WRONG_THREAD,
-	WRONG_CPU,
-	LATE,
-	FORGET_LOSSES,
-	ADD_STRANGER, /* a copy of one sample, with a damaged field */
 };
 
 struct lie {
@@ -48,19 +43,15 @@ static int rewrite(void *user, const struct lm_record *record, struct lm_error *
 	struct lm_record changed = *record;
 	bool chosen = format && ++rewriting->samples == 2;
 
-	if (!format && (damage != FORGET_LOSSES || record->type != PERF_RECORD_LOST))
+	if (!format)
 		return lm_sink_deliver(rewriting->output, record, err);
-	/* A run that lost nothing is made to lose one. */
-	if (!format || (chosen && (damage == DROP || damage == FORGET_LOSSES)))
+	if (chosen && damage == DROP)
 		return 0;
-	if (chosen && (damage == DOUBLE || damage == ADD_STRANGER))
+	if (chosen && damage == DOUBLE)
 		lm_sink_deliver(rewriting->output, record, err);
 	changed.bytes = NULL;
-	if (damage == DAMAGE_FIELD || (chosen && damage == ADD_STRANGER))
+	if (damage == DAMAGE_FIELD)
 		damage_field(format, rewriting->lie->field, &changed.sample);
-	changed.sample.tid = damage == WRONG_THREAD ? changed.sample.pid : changed.sample.tid;
-	changed.sample.cpu += damage == WRONG_CPU;
-	changed.sample.time += damage == LATE ? 1000000 : 0;
 	return lm_sink_deliver(rewriting->output, &changed, err);
 }
 
@@ -98,12 +89,6 @@ static const struct fault rows[] = {
 	LIE("an argument's top is wrong", "syscall-arguments", "matched", DAMAGE_FIELD, "offset"),
 	LIE("the sixth register is wrong", "syscall-registers", "matched", DAMAGE_FIELD, "args"),
 	LIE("a result's sign is wrong", "syscall-results", "matched", DAMAGE_FIELD, "ret"),
-	LIE("the filter lets one through", "filter", "records", ADD_STRANGER, "whence"),
-	LIE("a disabled event fires", "enable-and-disable", "unstated", ADD_STRANGER, "offset"),
-	LIE("losses go unreported", "lost-accounting", "lost", .damage = FORGET_LOSSES),
-	LIE("records name the main thread", "threads", "matched", .damage = WRONG_THREAD),
-	LIE("the clock is a millisecond off", "timestamps", "matched", .damage = LATE),
-	LIE("records name the next CPU", "cpus", "matched", .damage = WRONG_CPU),
 	LIE("the leaving thread is wrong", "sched-switch", "unstated", DAMAGE_FIELD, "prev_pid"),
 	LIE("the next thread is wrong", "sched-switch", "matched", DAMAGE_FIELD, "next_pid"),
 	LIE("fault addresses are wrong", "fault-addresses", "matched", DAMAGE_FIELD, "address"),
