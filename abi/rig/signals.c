@@ -1,6 +1,7 @@
 #include "rig/signals.h"
 
 #include "rig/clock.h"
+#include "rig/source.h"
 
 volatile struct traps traps;
 
@@ -89,5 +90,11 @@ void catch_traps(void)
 {
 	struct sigaction action = { .sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_RESTART };
 
+#ifdef __aarch64__
+	/* The step over the instruction would end in the handler, so the trap would come for ever.
+	 */
+	if (kind & (BREAKPOINT | WATCHPOINT))
+		skip("needs a CPU whose breakpoints can deliver signals, which Arm's cannot");
+#endif
 	MUST(sigaction(SIGTRAP, &action, NULL));
 }
