@@ -115,7 +115,7 @@ static int writing_to(int array)
 		{ 0 },
 		SET(3, 0),
 		{ BPF_ALU64 | BPF_MOV | BPF_X, 4, 10, 0, 0 },
-		{ BPF_ALU64 | BPF_ADD | BPF_K, 4, 0, 0, -8 },
+		{ BPF_ALU64 | BPF_ADD, 4, 0, 0, -8 },
 		SET(5, 8),
 		{ BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_perf_event_output },
 		SET(0, 0),

@@ -89,6 +89,7 @@ static int fill_slots(struct target target, int *fds)
 
 		if (fd < 0) {
 			expect_error(fd, ENOSPC);
+			expect(count >= 1);
 			return count;
 		}
 		fds[count] = (int)fd;
@@ -102,7 +103,6 @@ CHECK(breakpoint_slots, MANUAL,
 {
 	int fds[32], others[32], count = fill_slots(TARGET(), fds);
 
-	expect(count >= 1);
 	for (int i = 0; i < count; i++)
 		write_word(8 * i);
 	for (int i = 0; i < count; i++)
@@ -116,7 +116,7 @@ CHECK(slots_of_each_cpu, PRACTICE,
       "A task's watchpoints on one CPU leave the registers of another free", .kinds = WATCHPOINT,
       .needs = TWO_CPUS)
 {
-	int here[32], there[32], count = fill_slots(TARGET(.cpu = home_cpu), here);
+	int here[32] = { 0 }, there[32] = { 0 }, count = fill_slots(TARGET(.cpu = home_cpu), here);
 
 	expect_error(try_open(EVENT()), ENOSPC);
 	expect_eq(fill_slots(TARGET(.cpu = other_cpu), there), count);
@@ -136,7 +136,7 @@ CHECK(slots_shared_with_cpu, PRACTICE,
       .needs = DISPOSABLE)
 {
 	const struct target cpu = TARGET(.pid = -1, .cpu = home_cpu);
-	int own[32], wide[32], count = fill_slots(TARGET(), own);
+	int own[32] = { 0 }, wide[32] = { 0 }, count = fill_slots(TARGET(), own);
 
 	expect_error(try_open_on(EVENT(), cpu), ENOSPC);
 	close_event(own[0]);

@@ -87,11 +87,9 @@ Test(abi, a_failure_gives_the_promise_the_calls_and_a_reproducer_that_fails_alik
 
 Test(abi, the_reproducer_of_each_file_of_checks_compiles_without_a_warning)
 {
-	char *firsts = RUN("sh", "-c",
-			   "grep --exclude='x86_*' -h -m1 -o '^CHECK([a-z0-9_]*' \"$0\"/*.c | cut "
-			   "-c7- | tr _ -",
-			   source_path("abi/checks"))
-			       .out;
+	const char *script = "grep --exclude='x86_*' -h -m1 -o '^CHECK([a-z0-9_]*' \"$0\"/*.c | "
+			     "cut -c7- | tr _ -";
+	char *firsts = RUN("sh", "-c", script, source_path("abi/checks")).out;
 	size_t count = 0;
 
 	for (char *name; (name = strsep(&firsts, "\n")) && name[0]; count++) {
