@@ -28,13 +28,15 @@ CORE_INCLUDES := -Iinclude -Icore/include -Icore -DLM_VERSION='"$(VERSION)"' $(P
 HARNESS_INCLUDES := -Iinclude -Icore/include -Iharness $(PACKAGE_INCLUDES)
 WORKLOAD_INCLUDES := -Iinclude -Iworkloads
 
-CORE_SOURCES := $(filter-out core/tests/% core/examples/%,$(wildcard core/*/*.c core/*/*/*.c))
+CORE_SOURCES := $(filter-out core/tests/% core/examples/% core/tracker/%, \
+	$(wildcard core/*/*.c core/*/*/*.c))
 HARNESS_SOURCES := $(filter-out harness/tests/%,$(wildcard harness/*/*.c harness/*/*/*.c))
 WORKLOAD_SOURCES := $(wildcard workloads/*.c)
 WORKLOAD_SUPPORT_SOURCES := $(wildcard workloads/support/*.c)
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
-CORE_OBJECTS := $(call objects,$(CORE_SOURCES))
+TRACKER_IMAGE := $(BUILD)/objects/tracker/tracker_image.o
+CORE_OBJECTS := $(call objects,$(CORE_SOURCES)) $(TRACKER_IMAGE)
 HARNESS_OBJECTS := $(call objects,$(HARNESS_SOURCES))
 
 PROGRAM := $(BUILD)/linesman

@@ -1,5 +1,5 @@
 /* The RAW payloads of ticks and inferred accesses. A later version may only add at the end. */
-#include <linesman/decode.h>
+#include "decode/payload.h"
 
 #include "base/cursor.h"
 
@@ -8,7 +8,10 @@
 
 #define ACCESS_MAGIC 0x43414d4c /* "LMAC" */
 #define TICK_MAGIC 0x544c /* "LT" */
+#define OBJECT_MAGIC 0x4f484d4c /* "LMHO" */
 #define VERSION 1
+
+#define HEAP_TAG_OFFSET 13
 
 static uint8_t *put(uint8_t *at, uint32_t value, size_t size)
 {
@@ -59,6 +62,36 @@ bool lm_access_decode(uint64_t ip, uint64_t address, const void *payload, size_t
 	access->origin_displacement = (int32_t)lm_cursor_u32(&cursor);
 	return !cursor.failed && access->role >= LM_ACCESS_STALLING &&
 	       access->role <= LM_ACCESS_WATCHED;
+}
+
+void lm_access_set_heap_tag(uint8_t payload[LM_ACCESS_PAYLOAD_SIZE], uint32_t tag)
+{
+	put(payload + HEAP_TAG_OFFSET, tag, 3);
+}
+
+uint32_t lm_access_heap_tag(const uint8_t payload[LM_ACCESS_PAYLOAD_SIZE])
+{
+	const uint8_t *tag = payload + HEAP_TAG_OFFSET;
+
+	return tag[0] | tag[1] << 8 | tag[2] << 16;
+}
+
+void lm_object_encode(uint32_t number, uint64_t size, uint8_t payload[LM_OBJECT_PAYLOAD_SIZE])
+{
+	uint8_t *at = put(put(put(payload, OBJECT_MAGIC, 4), VERSION, 4), number, 4);
+
+	put(put(at, size, 4), size >> 32, 4);
+}
+
+bool lm_object_decode(const void *payload, size_t payload_size, uint32_t *number, uint64_t *size)
+{
+	struct lm_cursor cursor = little_endian_cursor(payload, payload_size);
+
+	if (lm_cursor_u32(&cursor) != OBJECT_MAGIC || lm_cursor_u32(&cursor) < VERSION)
+		return false;
+	*number = lm_cursor_u32(&cursor);
+	*size = lm_cursor_u64(&cursor);
+	return !cursor.failed && *number >= LM_FIRST_OBJECT_NUMBER;
 }
 
 uint64_t lm_access_data_source(const struct lm_access *access)

@@ -28,6 +28,49 @@ static void describe_origin(const struct lm_provenance *provenance, uint32_t off
 		access->flags |= LM_ACCESS_ORIGIN_INDEXED;
 }
 
+static bool is_plain_sum(const struct lm_effect *effect, unsigned int target)
+{
+	return effect->operation == LM_OPERATION_SUM && effect->bits == 64 &&
+	       effect->target == target && effect->sum.base < LM_REGISTER_COUNT;
+}
+
+/* An element's address is often made in a register that no variable has, from one that has. */
+static void describe_derivation(const struct lm_solution *solution, size_t step,
+				struct lm_access *access)
+{
+	uint32_t clobbered = 0;
+
+	while (step--) {
+		const struct lm_instruction *instruction = solution->path->instructions[step];
+		const struct lm_sum *sum = &instruction->effect.sum;
+		struct lm_bound_sum inputs = solution->steps[step].inputs;
+		bool adds = sum->base == access->base_register && sum->scale == 1 &&
+			    sum->index_bits == 64;
+		unsigned int from = adds ? sum->index : sum->base;
+		const struct lm_value *pointer =
+			&solution->values[adds ? inputs.index : inputs.base];
+		const struct lm_value *made = &solution->values[solution->steps[step].result];
+		bool known = pointer->known_bits == 64 && made->known_bits == 64;
+		int64_t distance =
+			known ? (int64_t)(made->number - pointer->number) : sum->constant;
+
+		clobbered |= instruction->clobbers;
+		if (!(clobbered >> access->base_register & 1))
+			continue;
+		if (!is_plain_sum(&instruction->effect, access->base_register) ||
+		    from >= LM_REGISTER_COUNT || clobbered >> from & 1 || !fits_32_bits(distance) ||
+		    !fits_32_bits(distance + access->displacement))
+			return;
+		access->origin = LM_ORIGIN_REGISTER;
+		access->origin_register = from;
+		access->origin_displacement = (int32_t)(distance + access->displacement);
+		if (sum->index != LM_REGISTER_ZERO)
+			access->flags |=
+				known ? LM_ACCESS_ORIGIN_ELEMENT : LM_ACCESS_ORIGIN_INDEXED;
+		return;
+	}
+}
+
 /* All but the address and the role. */
 static struct lm_access describe(const struct lm_solution *solution, uint64_t start, size_t step,
 				 size_t index)
@@ -52,6 +95,9 @@ static struct lm_access describe(const struct lm_solution *solution, uint64_t st
 	}
 	describe_origin(&solution->steps[step].operands[index].provenance, instruction->offset,
 			&access);
+	if (!access.origin && access.base_register != LM_NO_REGISTER &&
+	    !(access.flags & (LM_ACCESS_INDEXED | LM_ACCESS_FRAME)))
+		describe_derivation(solution, step, &access);
 	return access;
 }
 
@@ -74,7 +120,7 @@ static void include_index(const struct lm_solution *solution, size_t step, size_
 	    find_distance(&solution->values[bound->address.base], access->address,
 			  &access->displacement))
 		access->flags ^= LM_ACCESS_INDEXED | LM_ACCESS_ELEMENT;
-	if (access->flags & LM_ACCESS_ORIGIN_INDEXED &&
+	if (access->flags & LM_ACCESS_ORIGIN_INDEXED && access->origin != LM_ORIGIN_REGISTER &&
 	    find_distance(&solution->values[bound->provenance.pointer], access->address,
 			  &access->origin_displacement))
 		access->flags ^= LM_ACCESS_ORIGIN_INDEXED | LM_ACCESS_ORIGIN_ELEMENT;

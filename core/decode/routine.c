@@ -58,6 +58,27 @@ static int sweep(struct lm_routine *routine, const uint8_t *bytes, size_t size)
 	return 0;
 }
 
+size_t lm_find_sweep_start(const struct lm_machine_code *code, uint64_t ip)
+{
+	const struct lm_architecture *architecture = lm_architecture_of(code->instruction_set);
+	uint64_t goal = ip - code->address;
+	size_t start = 0, offset = 0;
+
+	if (!architecture || goal >= code->size)
+		return LM_NOWHERE;
+	while (architecture->alignment == 1 && offset != goal) {
+		struct lm_instruction instruction = { .offset = offset };
+
+		if (architecture->decode((const uint8_t *)code->bytes + offset, code->size - offset,
+					 &instruction) &&
+		    offset + instruction.length <= goal)
+			offset += instruction.length;
+		else
+			start = ++offset;
+	}
+	return start;
+}
+
 static bool sets_frame_pointer(const struct lm_architecture *architecture,
 			       const struct lm_effect *effect)
 {

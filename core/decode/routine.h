@@ -76,6 +76,12 @@ static inline bool lm_routine_falls_into(const struct lm_routine *routine, size_
 		previous->flow == LM_FLOW_CALL);
 }
 
+/*
+ * For code that may start anywhere: the first offset from which decoding meets an instruction at
+ * @ip, or LM_NOWHERE. Decoding from a wrong byte falls into step within a few instructions.
+ */
+size_t lm_find_sweep_start(const struct lm_machine_code *code, uint64_t ip);
+
 /* Fills in the depths. Returns 0 or -ENOMEM. */
 int lm_routine_measure_stack(struct lm_routine *routine);
 /* Reads @width bytes, at most 8, at @address. False when @state's stack sample lacks them. */

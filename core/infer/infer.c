@@ -201,13 +201,11 @@ static int emit_stalling(struct lm_infer *infer, const struct lm_sample *tick,
 {
 	uint64_t chain[2 + CALLER_LIMIT] = { PERF_CONTEXT_USER, access->ip };
 	struct lm_moment moment = lm_moment_of(tick);
-	struct lm_thread_state state;
 
-	if (!moment.callchain_count && lm_state_from_tick(tick, &state)) {
+	if (!moment.callchain_count) {
 		moment.callchain = chain;
-		moment.callchain_count =
-			2 + lm_routine_cache_unwind(&infer->routines, infer->resolver, tick->pid,
-						    &state, chain + 2, CALLER_LIMIT);
+		moment.callchain_count = 2 + lm_find_callers(&infer->routines, infer->resolver,
+							     tick, chain + 2, CALLER_LIMIT);
 	}
 	return emit(infer, &moment, *access, tick->period, err);
 }
@@ -274,6 +272,7 @@ static int take_hits_until(struct lm_infer *infer, uint64_t time, struct lm_erro
 static int deliver(void *user, const struct lm_record *record, struct lm_error *err)
 {
 	struct lm_infer *infer = user;
+	struct lm_record restored;
 	int result = infer->watchpoints ? take_hits_until(infer, lm_record_time(record), err) : 0;
 
 	if (result)
@@ -285,6 +284,7 @@ static int deliver(void *user, const struct lm_record *record, struct lm_error *
 	if (lm_roster_apply(&infer->roster, record))
 		return LM_FAIL_MEMORY(err);
 	lm_watch_planner_apply(&infer->planner, record);
+	record = lm_restore_moved_code(infer->resolver, record, &restored);
 	return lm_resolver_add(infer->resolver, record, err)
 		       ?: lm_infer_output_other(&infer->output, record, err);
 }

@@ -1,6 +1,7 @@
 #include "infer/routine_cache.h"
 
 #include "base/error.h"
+#include "infer/registers.h"
 #include "language.h"
 
 #include <elf.h>
@@ -16,6 +17,7 @@ struct entry {
 void lm_routine_cache_init(struct lm_routine_cache *cache)
 {
 	*cache = (struct lm_routine_cache){ .routines = LM_TABLE(const uint8_t *, struct entry) };
+	lm_code_sources_init(&cache->sources);
 }
 
 void lm_routine_cache_release(struct lm_routine_cache *cache)
@@ -23,15 +25,7 @@ void lm_routine_cache_release(struct lm_routine_cache *cache)
 	for (size_t i = 0; i < cache->routines.count; i++)
 		lm_routine_free(((struct entry *)lm_table_at(&cache->routines, i))->routine);
 	lm_table_release(&cache->routines);
-	cache->code_size = 0;
-}
-
-/* Compilers that keep their code unwritable map it twice, from a memfd or a deleted file. */
-static bool is_generated(const struct lm_mapping *mapping)
-{
-	return mapping &&
-	       (mapping->kind == LM_MAPPING_ANONYMOUS || mapping->kind == LM_MAPPING_HEAP ||
-		(mapping->deleted && mapping->shared));
+	lm_code_sources_release(&cache->sources);
 }
 
 static int decode(struct lm_routine_cache *cache, const struct lm_code *code, struct entry **entry,
@@ -44,8 +38,6 @@ static int decode(struct lm_routine_cache *cache, const struct lm_code *code, st
 		.size = code->size,
 	};
 
-	if (cache->code_size > CODE_SIZE_LIMIT)
-		lm_routine_cache_release(cache);
 	*entry = lm_table_add(&cache->routines, &code->bytes);
 	if (!*entry)
 		return LM_FAIL_MEMORY(err);
@@ -56,34 +48,34 @@ static int decode(struct lm_routine_cache *cache, const struct lm_code *code, st
 int lm_routine_cache_find(struct lm_routine_cache *cache, struct lm_resolver *resolver, pid_t pid,
 			  uint64_t ip, struct lm_located_routine *located, struct lm_error *err)
 {
-	const struct lm_mapping *mapping =
-		lm_resolver_find(resolver, PERF_RECORD_MISC_USER, pid, ip);
-	const struct lm_code *code;
+	struct lm_code code;
 	struct entry *entry;
 
-	*located = (struct lm_located_routine){ .absence = LM_TICK_NO_CODE };
-	if (is_generated(mapping)) {
-		located->absence = LM_TICK_JIT;
-		return 0;
+	if (cache->code_size + cache->sources.copied_size > CODE_SIZE_LIMIT) {
+		lm_routine_cache_release(cache);
+		lm_routine_cache_init(cache);
 	}
-	code = lm_resolver_code(resolver, mapping, ip);
-	if (!code || (code->machine != EM_X86_64 && code->machine != EM_AARCH64))
+	*located = (struct lm_located_routine){
+		.absence = lm_code_sources_find(&cache->sources, resolver, pid, ip, &code),
+	};
+	if (located->absence)
 		return 0;
-	entry = lm_table_find(&cache->routines, &code->bytes);
+	located->absence = LM_TICK_NO_CODE;
+	entry = lm_table_find(&cache->routines, &code.bytes);
 	if (!entry) {
-		int result = decode(cache, code, &entry, err);
+		int result = decode(cache, &code, &entry, err);
 
 		if (result)
 			return result;
 	}
 	located->routine = entry->routine;
-	located->start = code->start;
+	located->start = code.start;
 	return 0;
 }
 
-size_t lm_routine_cache_unwind(struct lm_routine_cache *cache, struct lm_resolver *resolver,
-			       pid_t pid, struct lm_thread_state *state, uint64_t *callers,
-			       size_t limit)
+static size_t unwind_by_instructions(struct lm_routine_cache *cache, struct lm_resolver *resolver,
+				     pid_t pid, struct lm_thread_state *state, uint64_t *callers,
+				     size_t limit)
 {
 	struct lm_located_routine located;
 	size_t count = 0;
@@ -101,4 +93,20 @@ size_t lm_routine_cache_unwind(struct lm_routine_cache *cache, struct lm_resolve
 			break;
 	}
 	return count;
+}
+
+size_t lm_find_callers(struct lm_routine_cache *cache, struct lm_resolver *resolver,
+		       const struct lm_sample *tick, uint64_t *callers, size_t limit)
+{
+	uint64_t chain[1 + LM_CALLER_LIMIT];
+	size_t depth = lm_resolver_unwind(resolver, tick, chain, 1 + MIN(limit, LM_CALLER_LIMIT));
+	struct lm_thread_state state;
+
+	if (depth > 1) {
+		memcpy(callers, chain + 1, (depth - 1) * sizeof(*chain));
+		return depth - 1;
+	}
+	return lm_state_from_tick(tick, &state)
+		       ? unwind_by_instructions(cache, resolver, tick->pid, &state, callers, limit)
+		       : 0;
 }

@@ -2,12 +2,10 @@
 #ifndef LM_INFER_ROUTINE_CACHE_H
 #define LM_INFER_ROUTINE_CACHE_H
 
-#include <linesman/decode.h>
-#include <linesman/symbol.h>
-
-#include "base/table.h"
+#include "infer/code_source.h"
 
 struct lm_routine_cache {
+	struct lm_code_sources sources;
 	struct lm_table routines;
 	size_t code_size; /* bytes of machine code that they stand for */
 };
@@ -25,9 +23,13 @@ void lm_routine_cache_release(struct lm_routine_cache *cache);
 int lm_routine_cache_find(struct lm_routine_cache *cache, struct lm_resolver *resolver, pid_t pid,
 			  uint64_t ip, struct lm_located_routine *located, struct lm_error *err);
 
-/* Finds up to @limit return addresses, the nearest first, and returns how many. Uses up @state. */
-size_t lm_routine_cache_unwind(struct lm_routine_cache *cache, struct lm_resolver *resolver,
-			       pid_t pid, struct lm_thread_state *state, uint64_t *callers,
-			       size_t limit);
+#define LM_CALLER_LIMIT 126
+
+/*
+ * Finds up to @limit return addresses, the nearest first, and returns how many. It goes by the
+ * unwinding tables or, in code that has none, by what the instructions do to the stack.
+ */
+size_t lm_find_callers(struct lm_routine_cache *cache, struct lm_resolver *resolver,
+		       const struct lm_sample *tick, uint64_t *callers, size_t limit);
 
 #endif

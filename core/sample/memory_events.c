@@ -4,6 +4,8 @@
 #include "sample/memory_source.h"
 #include "sample/sampler.h"
 
+#include <linesman/symbol.h>
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -40,6 +42,12 @@ static struct perf_event_attr common_attr(const struct request *request)
 
 	if (options->call_chains)
 		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (options->call_chains && options->stack_size && lm_unwind_registers()) {
+		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr.sample_regs_user = lm_unwind_registers();
+		attr.sample_stack_user = options->stack_size;
+		attr.exclude_callchain_user = 1;
+	}
 	if (options->physical_addresses)
 		attr.sample_type |= PERF_SAMPLE_PHYS_ADDR;
 	return attr;
@@ -215,7 +223,8 @@ static int add_spe(const struct request *request, struct lm_error *err)
 	attr.freq = 0;
 	attr.sample_period = options->period ?: (shortest ? strtoull(shortest, NULL, 0) : 0);
 	attr.sample_period = attr.sample_period ?: SPE_DEFAULT_PERIOD;
-	attr.sample_type &= ~(uint64_t)(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_WEIGHT_STRUCT);
+	attr.sample_type &= ~(uint64_t)(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
+					PERF_SAMPLE_STACK_USER | PERF_SAMPLE_WEIGHT_STRUCT);
 	snprintf(terms, sizeof(terms),
 		 "ts_enable=1,pa_enable=%d,load_filter=%d,store_filter=%d,min_latency=%u",
 		 options->physical_addresses, !options->no_loads, !options->no_stores,

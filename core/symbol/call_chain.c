@@ -64,13 +64,6 @@ struct lm_frame_rules {
 	struct lm_table by_address;
 };
 
-struct frame {
-	uint64_t ip;
-	uint64_t stack_pointer;
-	uint64_t frame_pointer;
-	uint64_t link; /* a leaf's return address, where calls leave it in a register */
-};
-
 uint64_t lm_unwind_registers(void)
 {
 	if (!CODE_ADDRESS_MASK)
@@ -144,47 +137,27 @@ static const struct rule *rule_at(struct lm_resolver *resolver, pid_t pid, uint6
 	return rule && rule->known ? rule : NULL;
 }
 
-/* The word at @offset in the sampled stack; 0 beyond it. */
-static uint64_t stack_word(const struct lm_sample *sample, uint64_t offset)
-{
-	struct lm_cursor stack =
-		lm_cursor_over(sample->user_stack.data,
-			       MIN(sample->user_stack.size, sample->user_stack_used), false);
-
-	lm_cursor_bytes(&stack, offset);
-	return lm_cursor_u64(&stack);
-}
-
-static uint64_t recover(const struct lm_sample *sample, struct saved saved, uint64_t frame_offset,
+/* The caller's value of a register, where the frame's canonical address is @canonical. */
+static uint64_t recover(const struct lm_stack_copy *stack, struct saved saved, uint64_t canonical,
 			uint64_t current)
 {
-	if (saved.where == ON_STACK)
-		return stack_word(sample, frame_offset + (uint64_t)saved.offset);
-	return saved.where == UNCHANGED ? current : 0;
+	struct lm_cursor bytes = lm_cursor_over(stack->bytes.data, stack->bytes.size, false);
+
+	if (saved.where != ON_STACK)
+		return saved.where == UNCHANGED ? current : 0;
+	lm_cursor_bytes(&bytes, canonical + (uint64_t)saved.offset - stack->stack_pointer);
+	return lm_cursor_u64(&bytes);
 }
 
-static bool read_first_frame(const struct lm_registers *registers, struct frame *frame)
+size_t lm_unwind_stack(struct lm_resolver *resolver, pid_t pid, const struct lm_stack_copy *stack,
+		       uint64_t *chain, size_t limit)
 {
-	return lm_unwind_registers() && registers->abi == PERF_SAMPLE_REGS_ABI_64 &&
-	       lm_registers_get(registers, PROGRAM_COUNTER, &frame->ip) &&
-	       lm_registers_get(registers, STACK_POINTER, &frame->stack_pointer) &&
-	       lm_registers_get(registers, FRAME_POINTER, &frame->frame_pointer) &&
-	       lm_registers_get(registers, LINK_REGISTER, &frame->link);
-}
-
-size_t lm_resolver_unwind(struct lm_resolver *resolver, const struct lm_sample *sample,
-			  uint64_t *chain, size_t limit)
-{
-	struct frame frame;
-	uint64_t top;
+	struct lm_stack_copy frame = *stack;
 	size_t depth = 0;
 
-	if (!read_first_frame(&sample->user_registers, &frame))
-		return 0;
-	top = frame.stack_pointer;
-	while (frame.ip && depth < limit) {
+	while ((frame.ip &= CODE_ADDRESS_MASK) && depth < limit) {
 		/* A return address may lie past the end of a function that ends with its call. */
-		const struct rule *rule = rule_at(resolver, sample->pid, frame.ip - (depth > 0));
+		const struct rule *rule = rule_at(resolver, pid, frame.ip - frame.after_call);
 		uint64_t canonical;
 
 		chain[depth++] = frame.ip;
@@ -192,13 +165,31 @@ size_t lm_resolver_unwind(struct lm_resolver *resolver, const struct lm_sample *
 			break;
 		canonical = (rule->by_frame_pointer ? frame.frame_pointer : frame.stack_pointer) +
 			    (uint64_t)rule->frame_offset;
-		frame = (struct frame){
-			.ip = recover(sample, rule->return_address, canonical - top, frame.link) &
-			      CODE_ADDRESS_MASK,
+		frame = (struct lm_stack_copy){
+			.ip = recover(stack, rule->return_address, canonical, frame.link),
 			.stack_pointer = canonical,
-			.frame_pointer = recover(sample, rule->frame_pointer, canonical - top,
-						 frame.frame_pointer),
+			.frame_pointer =
+				recover(stack, rule->frame_pointer, canonical, frame.frame_pointer),
+			.after_call = true,
 		};
 	}
 	return depth;
+}
+
+size_t lm_resolver_unwind(struct lm_resolver *resolver, const struct lm_sample *sample,
+			  uint64_t *chain, size_t limit)
+{
+	const struct lm_registers *registers = &sample->user_registers;
+	struct lm_stack_copy stack = {
+		.bytes = { sample->user_stack.data,
+			   MIN(sample->user_stack.size, sample->user_stack_used) },
+	};
+
+	if (!lm_unwind_registers() || registers->abi != PERF_SAMPLE_REGS_ABI_64 ||
+	    !lm_registers_get(registers, PROGRAM_COUNTER, &stack.ip) ||
+	    !lm_registers_get(registers, STACK_POINTER, &stack.stack_pointer) ||
+	    !lm_registers_get(registers, FRAME_POINTER, &stack.frame_pointer) ||
+	    !lm_registers_get(registers, LINK_REGISTER, &stack.link))
+		return 0;
+	return lm_unwind_stack(resolver, sample->pid, &stack, chain, limit);
 }

@@ -123,6 +123,7 @@ void lm_debug_info_free(struct lm_debug_info *info)
 	lm_spans_release(&info->variables);
 	lm_table_release(&info->sources);
 	lm_table_release(&info->children);
+	lm_table_release(&info->structs);
 	lm_table_release(&info->definitions);
 	if (info->frames)
 		dwarf_cfi_end(info->frames);

@@ -28,6 +28,7 @@ struct lm_debug_info {
 	struct lm_spans unit_ranges;
 	struct lm_table sources; /* answers by address */
 	struct lm_table children; /* of the scopes that names were sought in */
+	struct lm_table structs; /* those that were described */
 	struct lm_spans variables;
 	struct lm_table definitions;
 	bool globals_read;

@@ -9,6 +9,20 @@ bool lm_entry_number(Dwarf_Die *entry, unsigned int attribute, uint64_t *value)
 	return dwarf_formudata(dwarf_attr_integrate(entry, attribute, &found), value) == 0;
 }
 
+Dwarf_Attribute *lm_entry_location(Dwarf_Die *entry, unsigned int attribute,
+				   Dwarf_Attribute *location)
+{
+	Dwarf_Block block;
+
+	if (!dwarf_attr(entry, attribute, location))
+		return NULL;
+	/* Go writes blocks, which libdw refuses from DWARF 4 on. Short ones are encoded alike. */
+	if (location->form == DW_FORM_block1 && !dwarf_formblock(location, &block) &&
+	    block.length < 0x80)
+		location->form = DW_FORM_exprloc;
+	return location;
+}
+
 bool lm_entry_follow(Dwarf_Die *entry, unsigned int attribute, Dwarf_Die *target)
 {
 	Dwarf_Attribute found;
@@ -25,6 +39,51 @@ bool lm_entry_type(Dwarf_Die *entry, Dwarf_Die *type)
 	/* With -fdebug-types-section this is a stub for the entry in a type unit. */
 	lm_entry_follow(type, DW_AT_signature, type);
 	return true;
+}
+
+bool lm_entry_pointee(Dwarf_Die *entry, Dwarf_Die *pointee, bool *is_void)
+{
+	if (!lm_entry_type(entry, pointee) || !lm_type_peel(pointee) ||
+	    !lm_entry_is_pointer(pointee))
+		return false;
+	*is_void = !lm_entry_type(pointee, pointee) || !lm_type_peel(pointee);
+	return true;
+}
+
+enum lm_language lm_entry_language(Dwarf_Die *entry)
+{
+	Dwarf_Die unit;
+
+	/* The numbers are newer than libdw's names: C17; C++17, 20 and 23; Fortran 2018. */
+	switch (dwarf_diecu(entry, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1) {
+	case DW_LANG_C89:
+	case DW_LANG_C:
+	case DW_LANG_C99:
+	case DW_LANG_C11:
+	case 0x2c:
+		return LM_LANGUAGE_C;
+	case DW_LANG_C_plus_plus:
+	case DW_LANG_C_plus_plus_03:
+	case DW_LANG_C_plus_plus_11:
+	case DW_LANG_C_plus_plus_14:
+	case 0x2a:
+	case 0x2b:
+	case 0x3a:
+		return LM_LANGUAGE_CXX;
+	case DW_LANG_Rust:
+		return LM_LANGUAGE_RUST;
+	case DW_LANG_Go:
+		return LM_LANGUAGE_GO;
+	case DW_LANG_Fortran77:
+	case DW_LANG_Fortran90:
+	case DW_LANG_Fortran95:
+	case DW_LANG_Fortran03:
+	case DW_LANG_Fortran08:
+	case 0x2d:
+		return LM_LANGUAGE_FORTRAN;
+	default:
+		return LM_LANGUAGE_UNKNOWN;
+	}
 }
 
 bool lm_entry_is_record(Dwarf_Die *entry)
@@ -73,13 +132,13 @@ bool lm_type_peel(Dwarf_Die *type)
 	return true;
 }
 
-size_t lm_array_dimensions(Dwarf_Die *array, uint64_t *lengths, size_t limit)
+size_t lm_array_dimensions(Dwarf_Die *array, struct lm_dimension *dimensions, size_t limit)
 {
 	size_t count = 0;
 	Dwarf_Die range;
 
 	LM_FOREACH_CHILD(range, array) {
-		uint64_t length = 0, first = 0;
+		uint64_t length = 0, first = lm_entry_language(array) == LM_LANGUAGE_FORTRAN;
 
 		if (dwarf_tag(&range) != DW_TAG_subrange_type || count == limit)
 			continue;
@@ -87,14 +146,15 @@ size_t lm_array_dimensions(Dwarf_Die *array, uint64_t *lengths, size_t limit)
 		if (!lm_entry_number(&range, DW_AT_count, &length) &&
 		    lm_entry_number(&range, DW_AT_upper_bound, &length))
 			length += 1 - first;
-		lengths[count++] = length;
+		dimensions[count++] = (struct lm_dimension){ length, (int64_t)first };
 	}
 	return count;
 }
 
 uint64_t lm_type_size(Dwarf_Die *type)
 {
-	uint64_t elements = 1, size, lengths[LM_DWARF_DEPTH_LIMIT];
+	uint64_t elements = 1, size;
+	struct lm_dimension dimensions[LM_DWARF_DEPTH_LIMIT];
 	Dwarf_Die inner = *type, unit;
 	uint8_t address_size;
 
@@ -107,8 +167,9 @@ uint64_t lm_type_size(Dwarf_Die *type)
 				       : 0;
 		if (dwarf_tag(&inner) != DW_TAG_array_type)
 			break;
-		for (size_t i = lm_array_dimensions(&inner, lengths, ARRAY_SIZE(lengths)); i; i--)
-			elements *= lengths[i - 1];
+		for (size_t i = lm_array_dimensions(&inner, dimensions, ARRAY_SIZE(dimensions)); i;
+		     i--)
+			elements *= dimensions[i - 1].length;
 		if (!lm_entry_type(&inner, &inner))
 			break;
 	}

@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define NESTING_LIMIT 2 /* of functions among the parameters of functions */
+
 struct children {
 	const void *parent; /* its place in the file */
 	Dwarf_Die *entries;
@@ -63,14 +65,12 @@ static bool is_visible_scope(Dwarf_Die *scope)
 	       strcmp(name, "__1") != 0;
 }
 
+/* The units that dwz makes state no language. */
 static bool is_c(Dwarf_Die *entry)
 {
-	Dwarf_Die unit;
-	int language = dwarf_diecu(entry, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+	enum lm_language language = lm_entry_language(entry);
 
-	/* The units that dwz makes state no language, and 0x2c is C17. */
-	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-	       language == DW_LANG_C11 || language == 0x2c || language == -1;
+	return language == LM_LANGUAGE_C || language == LM_LANGUAGE_UNKNOWN;
 }
 
 const char *lm_entry_qualified_name(struct lm_debug_info *info, Dwarf_Die *entry)
@@ -125,20 +125,47 @@ static const char *keyword(Dwarf_Die *type)
 
 static const char *add_dimensions(struct lm_pool *pool, Dwarf_Die *array, const char *suffix)
 {
-	uint64_t lengths[LM_DWARF_DEPTH_LIMIT];
-	size_t count = lm_array_dimensions(array, lengths, ARRAY_SIZE(lengths));
+	struct lm_dimension dimensions[LM_DWARF_DEPTH_LIMIT];
+	size_t count = lm_array_dimensions(array, dimensions, ARRAY_SIZE(dimensions));
 
 	for (size_t i = 0; suffix && i < count; i++)
-		suffix = lengths[i] ? lm_pool_format(pool, "%s[%" PRIu64 "]", suffix, lengths[i])
-				    : lm_pool_format(pool, "%s[]", suffix);
+		suffix = dimensions[i].length ? lm_pool_format(pool, "%s[%" PRIu64 "]", suffix,
+							       dimensions[i].length)
+					      : lm_pool_format(pool, "%s[]", suffix);
 	return suffix;
 }
 
+static const char *declare_in_c(struct lm_debug_info *info, Dwarf_Die *type, const char *declarator,
+				int nesting);
+
+static const char *add_parameters(struct lm_debug_info *info, Dwarf_Die *function,
+				  const char *declarator, int nesting)
+{
+	const char *list = "";
+	Dwarf_Die child, type;
+
+	LM_FOREACH_CHILD(child, function) {
+		const char *name = "...";
+
+		if (nesting < NESTING_LIMIT && lm_entry_type(&child, &type))
+			name = declare_in_c(info, &type, "", nesting + 1);
+		if (!name ||
+		    !(list = lm_pool_format(info->pool, "%s%s%s", list, *list ? ", " : "", name)))
+			return NULL;
+	}
+	if (is_c(function) && !dwarf_hasattr(function, DW_AT_prototyped))
+		list = "";
+	else if (is_c(function) && !*list)
+		list = "void";
+	return lm_pool_format(info->pool, "%s(%s)", declarator, list);
+}
+
 /* Types are built from the inside out: "const char *[4]" is an array of pointers to const char. */
-const char *lm_type_name(struct lm_debug_info *info, Dwarf_Die *type)
+static const char *declare_in_c(struct lm_debug_info *info, Dwarf_Die *type, const char *declarator,
+				int nesting)
 {
 	struct lm_pool *pool = info->pool;
-	const char *qualifiers = "", *declarator = "", *name = "void";
+	const char *qualifiers = "", *name = "void";
 	Dwarf_Die inner = *type;
 
 	for (int depth = 0; qualifiers && declarator && depth < LM_DWARF_DEPTH_LIMIT; depth++) {
@@ -149,7 +176,7 @@ const char *lm_type_name(struct lm_debug_info *info, Dwarf_Die *type)
 				declarator = lm_pool_format(pool, "(%s)", declarator) ?: "";
 			declarator = tag == DW_TAG_array_type
 					     ? add_dimensions(pool, &inner, declarator)
-					     : lm_pool_format(pool, "%s()", declarator);
+					     : add_parameters(info, &inner, declarator, nesting);
 		} else if (lm_entry_is_pointer(&inner) || tag == DW_TAG_ptr_to_member_type) {
 			bool reference = tag != DW_TAG_pointer_type && lm_entry_is_pointer(&inner);
 			int length = (int)strlen(qualifiers) - (*qualifiers && !*declarator);
@@ -176,4 +203,63 @@ const char *lm_type_name(struct lm_debug_info *info, Dwarf_Die *type)
 		return NULL;
 	return lm_pool_format(pool, "%s%s%s%s", qualifiers, name,
 			      *declarator && *declarator != '[' ? " " : "", declarator);
+}
+
+/* "[u8; 16]" in Rust, and "integer(kind=8)(0:7)" in Fortran. */
+static const char *name_array(struct lm_debug_info *info, Dwarf_Die *array, const char *element)
+{
+	struct lm_dimension dimensions[LM_DWARF_DEPTH_LIMIT];
+	size_t count = lm_array_dimensions(array, dimensions, ARRAY_SIZE(dimensions));
+
+	if (count && lm_entry_language(array) == LM_LANGUAGE_RUST)
+		return lm_pool_format(info->pool, "[%s; %" PRIu64 "]", element,
+				      dimensions[0].length);
+	for (size_t i = 0; element && i < count; i++) {
+		const char *before = i ? "," : "(", *after = i + 1 == count ? ")" : "";
+		int64_t first = dimensions[i].first;
+
+		element =
+			dimensions[i].length
+				? lm_pool_format(info->pool, "%s%s%" PRId64 ":%" PRId64 "%s",
+						 element, before, first,
+						 (int64_t)(first + dimensions[i].length - 1), after)
+				: lm_pool_format(info->pool, "%s%s:%s", element, before, after);
+	}
+	return element;
+}
+
+static const char *name_type(struct lm_debug_info *info, Dwarf_Die *type, int depth)
+{
+	enum lm_language language = lm_entry_language(type);
+	const char *element;
+	Dwarf_Die inner;
+
+	if (language != LM_LANGUAGE_RUST && language != LM_LANGUAGE_GO &&
+	    language != LM_LANGUAGE_FORTRAN)
+		return declare_in_c(info, type, "", 0);
+	if (dwarf_diename(type))
+		return lm_entry_qualified_name(info, type);
+	if (dwarf_tag(type) != DW_TAG_array_type || depth == LM_DWARF_DEPTH_LIMIT ||
+	    !lm_entry_type(type, &inner))
+		return declare_in_c(info, type, "", 0);
+	element = name_type(info, &inner, depth + 1);
+	return element ? name_array(info, type, element) : NULL;
+}
+
+const char *lm_type_name(struct lm_debug_info *info, Dwarf_Die *type)
+{
+	return name_type(info, type, 0);
+}
+
+const char *lm_type_declare(struct lm_debug_info *info, Dwarf_Die *type, const char *name)
+{
+	enum lm_language language = lm_entry_language(type);
+	const char *spelled;
+
+	if (language != LM_LANGUAGE_RUST && language != LM_LANGUAGE_GO)
+		return declare_in_c(info, type, name, 0);
+	spelled = lm_type_name(info, type);
+	return spelled ? lm_pool_format(info->pool, "%s%s %s", name,
+					language == LM_LANGUAGE_RUST ? ":" : "", spelled)
+		       : NULL;
 }

@@ -10,4 +10,7 @@ const char *lm_entry_qualified_name(struct lm_debug_info *info, Dwarf_Die *entry
 /* "struct entry[8]", "const char *", "std::atomic<int>". */
 const char *lm_type_name(struct lm_debug_info *info, Dwarf_Die *type);
 
+/* A member's declaration in the language of its type: "char text[8]", "hits: u64". */
+const char *lm_type_declare(struct lm_debug_info *info, Dwarf_Die *type, const char *name);
+
 #endif

@@ -37,7 +37,7 @@ const struct lm_field *lm_field_of(struct lm_pool *pool, const struct lm_subject
 
 	memset(&described, 0, sizeof(described));
 	memcpy(&described.subject, subject, offsetof(struct lm_subject, indexed) + sizeof(bool));
-	field->object = subject->name;
+	field->object = subject->array ?: subject->name;
 	field->object_type = subject->info ? lm_type_name(subject->info, &type) : NULL;
 	field->declared = subject->declared;
 	field->object_size = subject->size;
@@ -69,6 +69,39 @@ bool lm_subject_of_variable(struct lm_debug_info *info, Dwarf_Die *variable,
 	subject->declared = lm_declaration(info->pool, variable);
 	subject->size = lm_type_size(&definition);
 	return subject->name;
+}
+
+/* A container knows its elements by a typedef of its own. */
+static bool is_users_typedef(struct lm_pool *pool, Dwarf_Die *type, Dwarf_Die *definition)
+{
+	const struct lm_source *declared = lm_declaration(pool, type);
+
+	return dwarf_tag(type) == DW_TAG_typedef &&
+	       (!dwarf_diename(definition) || !declared || !declared->system);
+}
+
+bool lm_subject_of_type(struct lm_debug_info *info, Dwarf_Die *type, struct lm_subject *subject)
+{
+	Dwarf_Die definition;
+
+	*subject = (struct lm_subject){ .info = info, .type = *type };
+	if (!lm_layout_definition(info, type, &definition))
+		return false;
+	while (lm_entry_is_alias(&subject->type) &&
+	       dwarf_tag(&subject->type) != DW_TAG_atomic_type &&
+	       !is_users_typedef(info->pool, &subject->type, &definition))
+		lm_entry_type(&subject->type, &subject->type);
+	subject->name = lm_layout_is_reference_count(&definition)
+				? lm_pool_string(info->pool, "std::shared_ptr")
+				: lm_type_name(info, &subject->type);
+	subject->declared = lm_declaration(info->pool, &definition);
+	subject->size = lm_type_size(&definition);
+	return subject->name;
+}
+
+const struct lm_subject *lm_subject_of_field(const struct lm_field *field)
+{
+	return &((const struct described_field *)field)->subject;
 }
 
 const struct lm_field *lm_resolver_field(struct lm_resolver *resolver,
@@ -104,7 +137,7 @@ const struct lm_field *lm_resolver_field(struct lm_resolver *resolver,
 const struct lm_field *lm_resolver_sibling_field(struct lm_resolver *resolver,
 						 const struct lm_field *field, uint64_t offset)
 {
-	const struct described_field *described = (const struct described_field *)field;
+	const struct lm_subject *subject = field ? lm_subject_of_field(field) : NULL;
 
-	return field ? lm_field_of(&resolver->pool, &described->subject, offset, 0) : NULL;
+	return subject ? lm_field_of(&resolver->pool, subject, offset, 0) : NULL;
 }

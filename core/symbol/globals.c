@@ -71,7 +71,7 @@ static void add_variable(struct lm_debug_info *info, Dwarf_Die *entry)
 	Dwarf_Op *operations;
 	size_t count;
 
-	if (!dwarf_attr(entry, DW_AT_location, &location) ||
+	if (!lm_entry_location(entry, DW_AT_location, &location) ||
 	    dwarf_getlocation(&location, &operations, &count))
 		return;
 	for (Dwarf_Op *operation = operations; operation < operations + count; operation++) {

@@ -6,6 +6,7 @@
 
 #include <endian.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 #define DIMENSION_LIMIT 16
 /* Unions of unions multiply the ways down. */
@@ -30,7 +31,7 @@ bool lm_layout_definition(struct lm_debug_info *info, Dwarf_Die *type, Dwarf_Die
 	return true;
 }
 
-static uint64_t complete_size(struct lm_debug_info *info, Dwarf_Die *type)
+uint64_t lm_layout_size(struct lm_debug_info *info, Dwarf_Die *type)
 {
 	Dwarf_Die definition;
 
@@ -62,7 +63,10 @@ static bool is_library_class(const char *name)
 	if (!name || is_standard_array(name) || starts_with(name, "std::pair<"))
 		return false;
 	return starts_with(name, "std::") || starts_with(name, "__gnu_cxx::") ||
-	       starts_with(name, "__pthread_") || starts_with(name, "core::sync::atomic::");
+	       starts_with(name, "__pthread_") || starts_with(name, "core::sync::atomic::") ||
+	       starts_with(name, "alloc::vec::Vec<") || starts_with(name, "alloc::sync::Arc<") ||
+	       starts_with(name, "sync.") || starts_with(name, "sync/atomic.") ||
+	       starts_with(name, "[]");
 }
 
 bool lm_layout_is_single(struct lm_debug_info *info, Dwarf_Die *type)
@@ -80,6 +84,37 @@ bool lm_layout_is_single(struct lm_debug_info *info, Dwarf_Die *type)
 	return is_library_class(lm_entry_qualified_name(info, &inner));
 }
 
+bool lm_layout_is_reference_count(Dwarf_Die *definition)
+{
+	const char *name = dwarf_diename(definition) ?: "";
+
+	return starts_with(name, "_Sp_counted_") || starts_with(name, "__shared_ptr_emplace<") ||
+	       !strcmp(name, "__shared_weak_count") || !strcmp(name, "__shared_count");
+}
+
+bool lm_layout_is_container(struct lm_debug_info *info, Dwarf_Die *type)
+{
+	Dwarf_Die inner = *type;
+	const char *name = lm_type_peel(&inner) ? lm_entry_qualified_name(info, &inner) : NULL;
+
+	return name &&
+	       (starts_with(name, "std::vector<") || starts_with(name, "alloc::vec::Vec<") ||
+		starts_with(name, "[]") || starts_with(name, "&[") || starts_with(name, "&mut ["));
+}
+
+bool lm_layout_is_open_ended(struct lm_debug_info *info, Dwarf_Die *type)
+{
+	Dwarf_Die record, child, last = { 0 };
+
+	if (!lm_layout_definition(info, type, &record) || !lm_entry_is_record(&record))
+		return false;
+	LM_FOREACH_CHILD(child, &record) {
+		if (lm_member_takes_room(&child))
+			lm_entry_type(&child, &last);
+	}
+	return last.addr && dwarf_tag(&last) == DW_TAG_array_type && !lm_type_size(&last);
+}
+
 /* Turns what was found in an inner type at @start into a part of the outer one. */
 static bool enclose(struct descent *descent, struct lm_layout_part *part, const char *step,
 		    uint64_t start)
@@ -89,47 +124,52 @@ static bool enclose(struct descent *descent, struct lm_layout_part *part, const 
 	return part->path;
 }
 
+/* "[2][3]", or in Fortran, whose first index runs fastest, "(3,2)". NULL past the array's end. */
+static const char *spell_subscripts(struct descent *descent, Dwarf_Die *array, uint64_t index)
+{
+	bool fortran = lm_entry_language(array) == LM_LANGUAGE_FORTRAN;
+	struct lm_dimension dimensions[DIMENSION_LIMIT];
+	size_t count = lm_array_dimensions(array, dimensions, DIMENSION_LIMIT);
+	const char *text = count ? "" : NULL;
+
+	for (size_t done = 0; text && done < count; done++) {
+		const struct lm_dimension *dimension =
+			&dimensions[fortran ? done : count - 1 - done];
+		bool slowest = done + 1 == count;
+		uint64_t length = dimension->length;
+		char number[24] = "";
+
+		if (slowest ? length && index >= length : !length)
+			return NULL;
+		if (!descent->query->indexed)
+			snprintf(number, sizeof(number), "%" PRId64,
+				 (int64_t)(dimension->first + (slowest ? index : index % length)));
+		index /= slowest ? 1 : length;
+		text = fortran ? lm_pool_format(descent->pool, "%s%c%s%s", text, done ? ',' : '(',
+						*number ? number : ":", slowest ? ")" : "")
+			       : lm_pool_format(descent->pool, "[%s]%s", number, text);
+	}
+	return text;
+}
+
 static bool descend_array(struct descent *descent, Dwarf_Die *array, uint64_t offset,
 			  struct lm_layout_part *part)
 {
-	uint64_t lengths[DIMENSION_LIMIT], element_size, index;
-	size_t count = lm_array_dimensions(array, lengths, DIMENSION_LIMIT);
-	const char *subscripts = "";
+	const char *subscripts;
+	uint64_t element_size;
 	Dwarf_Die element;
 
-	if (!count || !lm_entry_type(array, &element) ||
-	    !(element_size = complete_size(descent->query->info, &element)))
+	/* An allocatable array is elsewhere, and here is only what describes it. */
+	if (dwarf_hasattr(array, DW_AT_data_location) || !lm_entry_type(array, &element) ||
+	    !(element_size = lm_layout_size(descent->query->info, &element)) ||
+	    !(subscripts = spell_subscripts(descent, array, offset / element_size)))
 		return false;
-	index = offset / element_size;
-	for (size_t i = count; subscripts && i--;) {
-		uint64_t subscript = index;
-
-		if (i ? !lengths[i] : lengths[0] && index >= lengths[0])
-			return false;
-		if (i) {
-			subscript = index % lengths[i];
-			index /= lengths[i];
-		}
-		subscripts = descent->query->indexed
-				     ? lm_pool_format(descent->pool, "[]%s", subscripts)
-				     : lm_pool_format(descent->pool, "[%" PRIu64 "]%s", subscript,
-						      subscripts);
-	}
 	if (!descend(descent, &element, offset % element_size, part))
 		return false;
 	part->in_array = true;
 	return enclose(descent, part, subscripts, offset - offset % element_size);
 }
 
-/* A member, or a base class, in bits from the start of what holds it. */
-struct member {
-	Dwarf_Die entry;
-	Dwarf_Die type;
-	uint64_t first_bit;
-	uint64_t bits; /* 0 unless it is a bit field */
-};
-
-/* False for a virtual base, whose place depends on the object. */
 static bool read_member_offset(Dwarf_Die *entry, uint64_t *offset)
 {
 	Dwarf_Attribute location;
@@ -147,7 +187,7 @@ static bool read_member_offset(Dwarf_Die *entry, uint64_t *offset)
 	return dwarf_formudata(&location, offset) == 0;
 }
 
-static bool takes_room(Dwarf_Die *entry)
+bool lm_member_takes_room(Dwarf_Die *entry)
 {
 	int tag = dwarf_tag(entry);
 
@@ -156,11 +196,11 @@ static bool takes_room(Dwarf_Die *entry)
 	       (tag == DW_TAG_member && !dwarf_hasattr(entry, DW_AT_declaration));
 }
 
-static bool read_member(Dwarf_Die *entry, struct member *member)
+bool lm_member_read(Dwarf_Die *entry, struct lm_member *member)
 {
 	uint64_t offset, from_top, unit_size;
 
-	*member = (struct member){ .entry = *entry };
+	*member = (struct lm_member){ .entry = *entry };
 	if (!lm_entry_type(entry, &member->type) || !read_member_offset(entry, &offset))
 		return false;
 	member->first_bit = offset * 8;
@@ -177,7 +217,7 @@ static bool read_member(Dwarf_Die *entry, struct member *member)
 }
 
 /* The bytes that a bit field has to itself are one part. A byte that several share is "a|b". */
-static bool add_bit_field(struct descent *descent, struct member *member, uint64_t offset,
+static bool add_bit_field(struct descent *descent, struct lm_member *member, uint64_t offset,
 			  struct lm_layout_part *part, bool *found)
 {
 	uint64_t end_bit = member->first_bit + member->bits;
@@ -201,7 +241,7 @@ static bool add_bit_field(struct descent *descent, struct member *member, uint64
 	return (part->path = path);
 }
 
-static bool descend_member(struct descent *descent, struct member *member, bool nameless,
+static bool descend_member(struct descent *descent, struct lm_member *member, bool nameless,
 			   uint64_t offset, struct lm_layout_part *part)
 {
 	const char *name = nameless ? NULL : dwarf_diename(&member->entry);
@@ -216,7 +256,12 @@ static bool descend_member(struct descent *descent, struct member *member, bool 
 	/* gcc calls it "_vptr.Class" and clang "_vptr$Class". */
 	if (starts_with(name, "_vptr"))
 		name = "_vptr";
-	return enclose(descent, part, lm_pool_format(descent->pool, ".%s", name), start);
+	return enclose(
+		descent, part,
+		lm_pool_format(descent->pool, "%c%s",
+			       lm_entry_language(&member->entry) == LM_LANGUAGE_FORTRAN ? '%' : '.',
+			       name),
+		start);
 }
 
 /*
@@ -235,12 +280,12 @@ static int fitness(const struct descent *descent, const struct lm_layout_part *p
 }
 
 /* Narrows the gap around @offset by a member that does not hold it. */
-static void bound_gap(struct descent *descent, struct member *member, uint64_t offset,
+static void bound_gap(struct descent *descent, struct lm_member *member, uint64_t offset,
 		      struct lm_span *gap)
 {
 	uint64_t start = member->first_bit / 8;
 	uint64_t end = member->bits ? (member->first_bit + member->bits + 7) / 8
-				    : start + complete_size(descent->query->info, &member->type);
+				    : start + lm_layout_size(descent->query->info, &member->type);
 
 	if (start > offset)
 		gap->end = MIN(gap->end, start);
@@ -255,13 +300,13 @@ static bool descend_record(struct descent *descent, Dwarf_Die *record, uint64_t 
 	bool found = false, in_bit_field = false, all_placed = true;
 	struct lm_span gap = { 0, lm_type_size(record) };
 	struct lm_layout_part candidate, bit_field;
-	struct member member;
+	struct lm_member member;
 	Dwarf_Die child;
 
 	LM_FOREACH_CHILD(child, record) {
-		if (!takes_room(&child))
+		if (!lm_member_takes_room(&child))
 			continue;
-		if (!read_member(&child, &member)) {
+		if (!lm_member_read(&child, &member)) {
 			all_placed = false;
 			continue;
 		}
@@ -311,7 +356,8 @@ static bool descend(struct descent *descent, Dwarf_Die *type, uint64_t offset,
 	if (size && offset >= size && (descent->depth || !lm_entry_is_record(&definition)))
 		return false;
 	if ((!lm_entry_is_record(&definition) && dwarf_tag(&definition) != DW_TAG_array_type) ||
-	    (!query->through_library && lm_layout_is_single(query->info, type))) {
+	    (!query->through_library && !lm_layout_is_reference_count(&definition) &&
+	     lm_layout_is_single(query->info, type))) {
 		*part = (struct lm_layout_part){ .path = "", .type = *type, .size = size };
 		return offset < size;
 	}

@@ -31,4 +31,29 @@ bool lm_layout_definition(struct lm_debug_info *info, Dwarf_Die *type, Dwarf_Die
 /* Whether users think of @type as one value: a scalar, an atomic, a lock or a library class. */
 bool lm_layout_is_single(struct lm_debug_info *info, Dwarf_Die *type);
 
+/* Whether it is the block in which a std::shared_ptr counts. Its members are named. */
+bool lm_layout_is_reference_count(Dwarf_Die *definition);
+
+/* Whether it is a library's class that is indexed as an array is. */
+bool lm_layout_is_container(struct lm_debug_info *info, Dwarf_Die *type);
+
+/* Whether it is a struct that ends with an array of no stated length. */
+bool lm_layout_is_open_ended(struct lm_debug_info *info, Dwarf_Die *type);
+
+/* That of its definition; 0 when unknown. */
+uint64_t lm_layout_size(struct lm_debug_info *info, Dwarf_Die *type);
+
+/* A member, or a base class, in bits from the start of what holds it. */
+struct lm_member {
+	Dwarf_Die entry;
+	Dwarf_Die type;
+	uint64_t first_bit;
+	uint64_t bits; /* 0 unless it is a bit field */
+};
+
+/* Whether a record's child is such. */
+bool lm_member_takes_room(Dwarf_Die *entry);
+/* False for a virtual base, whose place depends on the object. */
+bool lm_member_read(Dwarf_Die *entry, struct lm_member *member);
+
 #endif

@@ -132,6 +132,32 @@ static const struct lm_mapped *find_file_below(const struct lm_process *process,
 	return below->end >= start ? below->mapped->file_below : NULL;
 }
 
+const struct lm_mapping *lm_mapped_code_file(const struct lm_mapping *mapping)
+{
+	if (mapping && mapping->kind == LM_MAPPING_FILE && mapping->protection & PROT_EXEC)
+		return mapping;
+	return mapping ? (const struct lm_mapping *)((const struct lm_mapped *)mapping)->displaced
+		       : NULL;
+}
+
+uint32_t lm_mapped_image(const struct lm_mapping *mapping)
+{
+	const struct lm_mapped *below = ((const struct lm_mapped *)mapping)->file_below;
+
+	return below && below->mapping.end >= mapping->start ? below->mapping.backing
+							     : mapping->backing;
+}
+
+static const struct lm_mapped *find_displaced(const struct lm_process *process, uint64_t start)
+{
+	const struct lm_range *range = lm_range_tree_floor(&process->ranges, start);
+
+	if (!range || start >= range->end)
+		return NULL;
+	return (const struct lm_mapped *)lm_mapped_code_file(
+		(const struct lm_mapping *)range->mapped);
+}
+
 const struct lm_mapped *lm_mapped_in_process(struct lm_resolver *resolver,
 					     const struct lm_process *process,
 					     const struct lm_mmap_record *record)
@@ -150,6 +176,8 @@ const struct lm_mapped *lm_mapped_in_process(struct lm_resolver *resolver,
 								: last_part(mapping->path));
 	if (mapping->kind == LM_MAPPING_ANONYMOUS || mapping->kind == LM_MAPPING_HEAP)
 		mapped->file_below = find_file_below(process, mapping->start);
+	if (mapping->kind == LM_MAPPING_ANONYMOUS)
+		mapped->displaced = find_displaced(process, mapping->start);
 	if (mapping->kind == LM_MAPPING_FILE &&
 	    !(mapping->backing = number_backing(resolver, mapping)))
 		return NULL;

@@ -1,7 +1,10 @@
 /* Symbols and code by address. */
 #include "symbol/resolver.h"
 
+#include "symbol/perf_map.h"
+
 #include <string.h>
+#include <sys/mman.h>
 
 /* One function of a file, placed by @bias. Processes often have the same file at the same place. */
 static const struct lm_symbol *hand_out(struct lm_resolver *resolver, struct lm_symbol_entry *entry,
@@ -47,6 +50,10 @@ const struct lm_symbol *lm_resolver_symbol(struct lm_resolver *resolver,
 	} else if (mapping->kind == LM_MAPPING_KERNEL || mapping->kind == LM_MAPPING_MODULE) {
 		entry = lm_kallsyms_find(resolver, mapping, address, &place.bias);
 		place.object_name = mapping->name;
+	} else if (mapping->protection & PROT_EXEC &&
+		   (mapping->kind != LM_MAPPING_FILE || mapping->deleted)) {
+		entry = lm_perf_map_find(resolver, mapping->pid, address);
+		place = (struct lm_place){ .object_name = mapping->name };
 	}
 	return entry ? hand_out(resolver, entry, place.bias, place.object_name) : NULL;
 }

@@ -2,7 +2,7 @@
  * Heap and stack objects have no address in DWARF. But the variables that point at them have types,
  * and DWARF says which register or frame slot holds each variable at each instruction.
  */
-#include "symbol/field.h"
+#include "symbol/allocated.h"
 
 #include "base/options.h"
 #include "language.h"
@@ -25,6 +25,7 @@ struct target {
 	int64_t offset; /* of the address, in the object */
 	bool in_library; /* the variable belongs to a system header */
 	bool presumed; /* by find_untracked_copy() */
+	struct lm_allocated pointee; /* where a pointer leads to it */
 };
 
 struct targets {
@@ -83,7 +84,7 @@ static size_t read_location(const struct frame *frame, Dwarf_Die *entry, unsigne
 	Dwarf_Attribute location;
 	size_t count;
 
-	if (!dwarf_attr(entry, attribute, &location) ||
+	if (!lm_entry_location(entry, attribute, &location) ||
 	    dwarf_getlocation_addr(&location, frame->ip, operations, &count, 1) != 1)
 		return 0;
 	return count;
@@ -108,7 +109,7 @@ static bool find_frame_base(struct frame *frame)
 static void add_target(struct targets *targets, struct target target)
 {
 	/* A negative offset is container_of() or the like: the type says nothing of that place. */
-	if (targets->count < TARGET_LIMIT && target.offset >= 0 && target.subject.name)
+	if (targets->count < TARGET_LIMIT && target.offset >= 0)
 		targets->list[targets->count++] = target;
 }
 
@@ -121,56 +122,104 @@ static bool is_closure(const struct target *pointer, Dwarf_Die *record)
 	       (strcmp(name, "this") == 0 || strcmp(name, "__closure") == 0);
 }
 
-/* Structs go by their type's name, less its qualifiers. A lone number has only its pointer's. */
+/* That of an allocatable array starts with the array's address. */
+static bool is_descriptor(struct target *target)
+{
+	return !target->offset && dwarf_hasattr(&target->subject.type, DW_AT_data_location);
+}
+
+/* What a pointer or an allocatable array of Fortran's leads to. */
+static bool find_referent(Dwarf_Die *type, Dwarf_Die *referent, bool *is_reference)
+{
+	Dwarf_Die peeled = *type;
+
+	if (!lm_type_peel(&peeled))
+		return false;
+	*is_reference = lm_entry_is_pointer(&peeled) && dwarf_tag(&peeled) != DW_TAG_pointer_type;
+	return (lm_entry_is_pointer(&peeled) || dwarf_hasattr(&peeled, DW_AT_data_location)) &&
+	       lm_entry_type(&peeled, referent);
+}
+
+/* Structs go by their type's name. A lone number has only its pointer's. */
 static void add_pointee(struct targets *targets, const struct target *pointer, Dwarf_Die *type,
 			int64_t offset, bool indexed)
 {
-	struct target target = {
-		{ .info = pointer->subject.info }, offset, pointer->in_library, pointer->presumed
-	};
+	struct target target = { .offset = offset,
+				 .in_library = pointer->in_library,
+				 .presumed = pointer->presumed };
 	struct lm_subject *subject = &target.subject;
-	struct lm_debug_info *info = subject->info;
-	Dwarf_Die peeled = *type, definition;
+	struct lm_debug_info *info = pointer->subject.info;
+	Dwarf_Die referent, definition;
+	struct lm_dimension dimensions[2];
+	bool is_reference;
 
-	if (!lm_type_peel(&peeled) || !lm_entry_is_pointer(&peeled) ||
-	    !lm_entry_type(&peeled, &subject->type) ||
-	    !lm_layout_definition(info, &subject->type, &definition))
+	if (!find_referent(type, &referent, &is_reference) ||
+	    !lm_layout_definition(info, &referent, &definition) ||
+	    !lm_subject_of_type(info, &referent, subject))
 		return;
-	subject->size = lm_type_size(&definition);
-	if (lm_entry_is_record(&definition) && !lm_layout_is_single(info, &subject->type)) {
-		const struct lm_source *declared;
-
-		/* A container knows its elements by a typedef of its own. */
-		while (lm_entry_is_alias(&subject->type) &&
-		       (dwarf_tag(&subject->type) != DW_TAG_typedef ||
-			(dwarf_diename(&definition) &&
-			 (declared = lm_declaration(info->pool, &subject->type)) &&
-			 declared->system)))
-			lm_entry_type(&subject->type, &subject->type);
-		subject->name = is_closure(pointer, &definition)
-					? lm_pool_string(info->pool, "lambda")
-					: lm_type_name(info, &subject->type);
-		subject->declared = lm_declaration(info->pool, &definition);
+	target.pointee = (struct lm_allocated){
+		.info = info,
+		.type = referent,
+		.holder = pointer->in_library ? NULL : pointer->subject.name,
+		.declared = pointer->subject.declared,
+		.language = lm_entry_language(type),
+		.container = pointer->pointee.container,
+	};
+	if (dwarf_tag(type) == DW_TAG_array_type)
+		target.pointee.rank = lm_array_dimensions(type, dimensions, ARRAY_SIZE(dimensions));
+	if (lm_entry_is_record(&definition) &&
+	    (!lm_layout_is_single(info, &referent) || lm_layout_is_reference_count(&definition))) {
+		if (is_closure(pointer, &definition))
+			subject->name = lm_pool_string(info->pool, "lambda");
 	} else if (!pointer->in_library && subject->size) {
-		bool element = indexed || offset >= (int64_t)subject->size;
+		bool element =
+			indexed || pointer->pointee.container || offset >= (int64_t)subject->size;
 
-		subject->name =
-			lm_pool_format(info->pool, element ? "%s[]" : "*%s", pointer->subject.name);
-		if (!element && dwarf_tag(&peeled) != DW_TAG_pointer_type)
-			subject->name = pointer->subject.name;
+		subject->type = referent;
+		subject->name = lm_pool_format(info->pool,
+					       element	      ? "%s[]"
+					       : is_reference ? "%s"
+							      : "*%s",
+					       pointer->subject.name);
 		subject->declared = pointer->subject.declared;
 		target.offset %= (int64_t)subject->size;
+	} else {
+		subject->name = NULL;
 	}
 	add_target(targets, target);
 }
 
-static bool find_pointee(Dwarf_Die *variable, Dwarf_Die *pointee, bool *is_void)
+/* The pointer may be inside a std::vector or a std::unique_ptr, which then gives it its name. */
+static void follow_pointer(struct target holder, int64_t displacement, bool indexed,
+			   struct targets *targets)
 {
-	if (!lm_entry_type(variable, pointee) || !lm_type_peel(pointee) ||
-	    !lm_entry_is_pointer(pointee))
-		return false;
-	*is_void = !lm_entry_type(pointee, pointee) || !lm_type_peel(pointee);
-	return true;
+	struct lm_layout_query query = { .info = holder.subject.info, .width = sizeof(void *) };
+	struct lm_layout_part named, part;
+
+	if (!holder.subject.name)
+		return;
+	if (is_descriptor(&holder)) {
+		holder.pointee.container = true;
+		add_pointee(targets, &holder, &holder.subject.type, displacement, indexed);
+		return;
+	}
+	if (!lm_layout_find(&query, &holder.subject.type, holder.offset, &named))
+		return;
+	query.through_library = true;
+	if (!lm_layout_find(&query, &holder.subject.type, holder.offset, &part) ||
+	    !part.type.addr || part.start != (uint64_t)holder.offset)
+		return;
+	holder.pointee.container =
+		named.type.addr && lm_layout_is_container(query.info, &named.type);
+	holder.subject.name =
+		lm_pool_format(query.info->pool, "%s%s", holder.subject.name, named.path);
+	if (named.member.addr) {
+		holder.subject.declared = lm_declaration(query.info->pool, &named.member);
+		if (holder.subject.declared)
+			holder.in_library = holder.subject.declared->system;
+	}
+	if (holder.subject.name)
+		add_pointee(targets, &holder, &part.type, displacement, indexed);
 }
 
 /*
@@ -183,14 +232,14 @@ static bool find_untracked_copy(Dwarf_Die *scope, Dwarf_Die *variable, Dwarf_Die
 	Dwarf_Die child, pointee;
 	bool is_void;
 
-	if (!find_pointee(variable, &pointee, &is_void) || !is_void)
+	if (!lm_entry_pointee(variable, &pointee, &is_void) || !is_void)
 		return false;
 	LM_FOREACH_CHILD(child, scope) {
 		if (dwarf_tag(&child) == DW_TAG_variable &&
 		    !dwarf_hasattr(&child, DW_AT_location) &&
 		    !dwarf_hasattr(&child, DW_AT_const_value) &&
 		    !dwarf_hasattr(&child, DW_AT_declaration) &&
-		    find_pointee(&child, &pointee, &is_void) && !is_void &&
+		    lm_entry_pointee(&child, &pointee, &is_void) && !is_void &&
 		    lm_entry_is_record(&pointee)) {
 			*copy = child;
 			found++;
@@ -199,32 +248,75 @@ static bool find_untracked_copy(Dwarf_Die *scope, Dwarf_Die *variable, Dwarf_Die
 	return found == 1;
 }
 
-static void consider_variable(const struct frame *frame, Dwarf_Die *scope, Dwarf_Die *variable,
-			      struct sum address, bool indexed, struct targets *targets)
+/* `this` has no line of its own, and makes a poor name. Go gives only its functions a file. */
+static bool is_librarys(const struct lm_subject *variable, Dwarf_Die *scope)
 {
+	const struct lm_source *declared = variable->declared;
+
+	if (!declared && lm_entry_language(scope) == LM_LANGUAGE_GO) {
+		if (dwarf_tag(scope) == DW_TAG_lexical_block)
+			return false;
+		declared = lm_declaration(variable->info->pool, scope);
+	}
+	return !declared || declared->system;
+}
+
+/* A variable, or the piece of it that starts at @start. */
+struct piece {
 	Dwarf_Op *operations;
-	size_t count = read_location(frame, variable, DW_AT_location, &operations);
+	size_t count;
+	uint64_t start;
+	bool whole;
+};
+
+static void consider_piece(const struct frame *frame, Dwarf_Die *scope, Dwarf_Die *variable,
+			   struct piece piece, struct sum address, bool indexed,
+			   struct targets *targets)
+{
+	Dwarf_Op *operations = piece.operations;
 	struct target target = {};
 	Dwarf_Die copy;
 	struct sum sum;
-	bool in_memory = count == 1 && read_sum(frame, operations, &sum);
-	bool in_register = (count == 1 && read_register(operations, &sum)) ||
-			   (count == 2 && operations[1].atom == DW_OP_stack_value &&
+	int64_t offset;
+	bool in_memory = piece.whole && piece.count == 1 && read_sum(frame, operations, &sum);
+	bool in_register = (piece.count == 1 && read_register(operations, &sum)) ||
+			   (piece.count == 2 && operations[1].atom == DW_OP_stack_value &&
 			    read_sum(frame, operations, &sum));
 
 	if ((!in_memory && !in_register) || sum.dwarf_register != address.dwarf_register ||
-	    __builtin_sub_overflow(address.offset, sum.offset, &target.offset))
+	    __builtin_sub_overflow(address.offset, sum.offset, &offset))
 		return;
 	target.presumed = in_register && find_untracked_copy(scope, variable, &copy);
 	if (!lm_subject_of_variable(frame->info, target.presumed ? &copy : variable,
 				    &target.subject))
 		return;
-	/* `this` has no line of its own, and makes a poor name. */
-	target.in_library = !target.subject.declared || target.subject.declared->system;
+	target.in_library = is_librarys(&target.subject, scope);
+	target.offset = in_register ? (int64_t)piece.start : offset;
 	if (in_register)
-		add_pointee(targets, &target, &target.subject.type, target.offset, indexed);
-	else if ((uint64_t)target.offset < target.subject.size)
+		follow_pointer(target, offset, indexed, targets);
+	else if ((uint64_t)offset < target.subject.size || is_descriptor(&target))
 		add_target(targets, target);
+}
+
+/* The optimiser keeps a slice or a vector in pieces, of which one is the pointer. */
+static void consider_variable(const struct frame *frame, Dwarf_Die *scope, Dwarf_Die *variable,
+			      struct sum address, bool indexed, struct targets *targets)
+{
+	struct piece piece = { .whole = true };
+	size_t count = read_location(frame, variable, DW_AT_location, &piece.operations);
+
+	for (Dwarf_Op *next = piece.operations; count; count--, next++) {
+		if (next->atom != DW_OP_piece) {
+			piece.count++;
+			continue;
+		}
+		piece.whole = false;
+		consider_piece(frame, scope, variable, piece, address, indexed, targets);
+		piece = (struct piece){ .operations = next + 1,
+					.start = piece.start + next->number };
+	}
+	if (piece.whole)
+		consider_piece(frame, scope, variable, piece, address, indexed, targets);
 }
 
 /* What lies at a register plus a constant, by the variables of the innermost scope first. */
@@ -258,30 +350,6 @@ static void find_global(struct lm_debug_info *info, uint64_t address, struct tar
 		add_target(targets, target);
 }
 
-/* The pointer may be inside a std::vector or a std::unique_ptr, which then gives it its name. */
-static void follow_pointer(struct target *holder, const struct lm_operand_origin *origin,
-			   struct targets *targets)
-{
-	struct lm_layout_query query = { .info = holder->subject.info, .width = sizeof(void *) };
-	struct lm_layout_part named, part;
-
-	if (!lm_layout_find(&query, &holder->subject.type, holder->offset, &named))
-		return;
-	query.through_library = true;
-	if (!lm_layout_find(&query, &holder->subject.type, holder->offset, &part) ||
-	    !part.type.addr || part.start != (uint64_t)holder->offset)
-		return;
-	holder->subject.name =
-		lm_pool_format(query.info->pool, "%s%s", holder->subject.name, named.path);
-	if (named.member.addr) {
-		holder->subject.declared = lm_declaration(query.info->pool, &named.member);
-		holder->in_library = holder->subject.declared && holder->subject.declared->system;
-	}
-	if (holder->subject.name)
-		add_pointee(targets, holder, &part.type, origin->displacement,
-			    origin->indexed || origin->element);
-}
-
 /* Several variables may agree on the register. The largest object tells the most. */
 static const struct lm_field *choose_field(struct lm_pool *pool, struct targets *targets,
 					   const struct lm_operand_origin *origin)
@@ -295,6 +363,8 @@ static const struct lm_field *choose_field(struct lm_pool *pool, struct targets 
 		const struct lm_field *field;
 		int rank;
 
+		if (!target->subject.name)
+			continue;
 		target->subject.indexed = origin->indexed;
 		field = lm_field_of(pool, &target->subject, target->offset, origin->width);
 		if (origin->element && (!field || !field->type) && target->subject.size)
@@ -316,31 +386,67 @@ static const struct lm_field *choose_field(struct lm_pool *pool, struct targets 
 	return best;
 }
 
+static void gather_targets(struct lm_resolver *resolver, const struct lm_mapping *mapping,
+			   uint64_t ip, const struct lm_operand_origin *origin,
+			   struct targets *targets)
+{
+	bool indexed = origin->indexed || origin->element;
+	struct targets holders = {};
+	struct frame frame = {};
+	struct lm_place place;
+
+	if (!lm_resolver_place(resolver, mapping, ip, &place) ||
+	    !(frame.info = lm_binary_debug_info(place.binary)))
+		return;
+	frame.ip = place.address;
+	if (lm_debug_info_scopes(frame.info, frame.ip, &frame.scopes) && frame.scopes.count)
+		frame.has_base = find_frame_base(&frame);
+	if (origin->kind == LM_BASE_REGISTER)
+		find_targets(&frame, (struct sum){ origin->dwarf_register, origin->displacement },
+			     indexed, targets);
+	else if (origin->kind == LM_BASE_SLOT)
+		find_targets(&frame, (struct sum){ origin->dwarf_register, origin->slot }, false,
+			     &holders);
+	else
+		find_global(frame.info, origin->slot - place.bias, &holders);
+	for (size_t i = 0; i < holders.count; i++)
+		follow_pointer(holders.list[i], origin->displacement, indexed, targets);
+}
+
 const struct lm_field *lm_resolver_operand_field(struct lm_resolver *resolver,
 						 const struct lm_mapping *mapping, uint64_t ip,
 						 const struct lm_operand_origin *origin)
 {
-	struct targets holders = {}, targets = {};
+	struct targets targets = {};
 	struct lm_operand_origin ours;
-	struct frame frame = {};
-	struct lm_place place;
 
-	if (lm_options_copy(&ours, sizeof(ours), origin, NULL) ||
-	    !lm_resolver_place(resolver, mapping, ip, &place) ||
-	    !(frame.info = lm_binary_debug_info(place.binary)))
+	if (lm_options_copy(&ours, sizeof(ours), origin, NULL))
 		return NULL;
-	frame.ip = place.address;
-	if (lm_debug_info_scopes(frame.info, frame.ip, &frame.scopes) && frame.scopes.count)
-		frame.has_base = find_frame_base(&frame);
-	if (ours.kind == LM_BASE_REGISTER)
-		find_targets(&frame, (struct sum){ ours.dwarf_register, ours.displacement },
-			     ours.indexed || ours.element, &targets);
-	else if (ours.kind == LM_BASE_SLOT)
-		find_targets(&frame, (struct sum){ ours.dwarf_register, ours.slot }, false,
-			     &holders);
-	else
-		find_global(frame.info, ours.slot - place.bias, &holders);
-	for (size_t i = 0; i < holders.count; i++)
-		follow_pointer(&holders.list[i], &ours, &targets);
+	gather_targets(resolver, mapping, ip, &ours, &targets);
 	return choose_field(&resolver->pool, &targets, &ours);
+}
+
+/* A pointer to a first member or to a base has the same value, so the largest type is the object's.
+ */
+void lm_allocated_learn_from_place(struct lm_resolver *resolver, const struct lm_mapping *mapping,
+				   uint64_t ip, const struct lm_operand_origin *origin,
+				   struct lm_allocated *allocated)
+{
+	struct targets targets = {};
+
+	gather_targets(resolver, mapping, ip, origin, &targets);
+	for (struct target *target = targets.list; target < targets.list + targets.count;
+	     target++) {
+		struct lm_allocated *found = &target->pointee;
+		uint64_t size, known;
+
+		if (!found->info || target->offset || target->presumed)
+			continue;
+		size = lm_layout_size(found->info, &found->type);
+		known = allocated->info ? lm_layout_size(allocated->info, &allocated->type) : 0;
+		/* Bytes are what memory is before it has a type. */
+		if (size > MAX(known, 1) ||
+		    (size > 1 && size == known && !allocated->holder && found->holder))
+			*allocated = *found;
+	}
 }

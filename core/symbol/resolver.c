@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "language.h"
 #include "symbol/debug_info.h"
+#include "symbol/perf_map.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -90,6 +91,7 @@ void lm_resolver_free(struct lm_resolver *resolver)
 		resolver->binaries = binary->next;
 		free_binary(binary);
 	}
+	lm_perf_maps_release(&resolver->perf_maps);
 	lm_kernel_release(&resolver->kernel);
 	lm_table_release(&resolver->processes);
 	lm_table_release(&resolver->thread_names);

@@ -25,8 +25,16 @@ struct lm_mapped {
 	struct lm_object *object; /* for files and the vdso */
 	/* For anonymous memory, the file mapped next below it, whose .bss it may hold. */
 	const struct lm_mapped *file_below;
+	/* For anonymous memory, the file whose code was mapped at its start before. */
+	const struct lm_mapped *displaced;
 	bool one_function; /* a KSYMBOL, whose name is the path */
 };
+
+/* The mapping of a file's code that @mapping is, or has taken the place of; or NULL. */
+const struct lm_mapping *lm_mapped_code_file(const struct lm_mapping *mapping);
+
+/* The backing of the file that @mapping is of, or whose .bss it is; 0 for none. */
+uint32_t lm_mapped_image(const struct lm_mapping *mapping);
 
 struct lm_process {
 	pid_t pid;
@@ -61,6 +69,7 @@ struct lm_resolver {
 
 	struct lm_kernel kernel;
 	struct lm_binary *binaries; /* a list of all that are open */
+	struct lm_table perf_maps;
 	struct lm_table warnings; /* those already given */
 	struct lm_recent_range recent[1 << LM_RECENT_RANGE_BITS];
 };

@@ -30,6 +30,22 @@ static bool is_system_path(const char *path)
 	return false;
 }
 
+/* Go's own sources may be anywhere, and with -trimpath their paths start at the package. */
+static bool is_go_runtime(const char *path)
+{
+	static const char *const packages[] = { "runtime/", "sync/", "internal/runtime/",
+						"internal/sync/" };
+	const char *package = path + (starts_with(path, "./") ? 2 : 0);
+
+	for (const char *next = path; (next = strstr(next, "/src/")); package = next)
+		next += strlen("/src/");
+	for (size_t i = 0; i < ARRAY_SIZE(packages); i++) {
+		if (starts_with(package, packages[i]))
+			return true;
+	}
+	return false;
+}
+
 /* The folder that the compiler ran in. */
 static const char *working_folder(Dwarf_Die *unit)
 {
@@ -61,7 +77,9 @@ static const struct lm_source *make_source(struct lm_pool *pool, Dwarf_Die *unit
 	source.file = lm_pool_string(pool, basename(source.path));
 	source.line = line;
 	source.function = function;
-	source.system = is_system_path(source.path);
+	source.language = lm_entry_language(unit);
+	source.system = source.language == LM_LANGUAGE_GO ? is_go_runtime(source.path)
+							  : is_system_path(source.path);
 	source.caller = caller;
 	return source.file ? lm_pool_intern(pool, &source, sizeof(source)) : NULL;
 }

@@ -57,7 +57,8 @@ static bool is_changed(const char *variable, char *const *changes)
 
 static char **merge_environment(char *const *changes)
 {
-	char **merged = calloc(count_words(environ) + count_words(changes) + 1, sizeof(*merged));
+	/* With room for the two variables that preload the tracker. */
+	char **merged = calloc(count_words(environ) + count_words(changes) + 3, sizeof(*merged));
 	size_t count = 0;
 
 	if (!merged)
@@ -165,7 +166,8 @@ static int redirect(const struct plan *plan, int gate)
 __attribute__((noreturn)) static void run_child(const struct plan *plan, int gate)
 {
 	const struct lm_target_options *options = plan->options;
-	char word;
+	struct lm_preload_variables variables;
+	struct lm_preload preload;
 
 	reset_signals();
 	if (options->own_group)
@@ -176,9 +178,11 @@ __attribute__((noreturn)) static void run_child(const struct plan *plan, int gat
 	send_report(gate, &(struct report){ .step = STEP_READY });
 
 	/* The end of the stream means that the parent died: the command must not run unmeasured. */
-	if (TEMP_FAILURE_RETRY(read(gate, &word, 1)) != 1)
+	if (TEMP_FAILURE_RETRY(recv(gate, &preload, sizeof(preload), MSG_WAITALL)) !=
+	    sizeof(preload))
 		_exit(STATUS_CANNOT_RUN);
 	environ = plan->environment;
+	lm_preload_extend(&preload, options->command[0], true, environ, &variables);
 	execvp(options->command[0], options->command);
 	give_up_on_exec(gate, options->command[0]);
 }
@@ -282,7 +286,7 @@ int lm_launch_release(struct lm_launch *launch, const char *program, struct lm_e
 	struct report report;
 
 	launch->gate = -1;
-	send(gate, "", 1, MSG_NOSIGNAL);
+	send(gate, &launch->preload, sizeof(launch->preload), MSG_NOSIGNAL);
 	/* A successful exec closes the child's end. So does its death, which its status tells. */
 	if (!receive_report(gate, &report))
 		return 0;

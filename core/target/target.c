@@ -225,6 +225,11 @@ bool lm_target_awaits_exec(const struct lm_target *target)
 	return target->measures_command && target->launch.gate >= 0;
 }
 
+void lm_target_preload(struct lm_target *target, const struct lm_preload *preload)
+{
+	target->launch.preload = *preload;
+}
+
 pid_t lm_target_command_pid(const struct lm_target *target)
 {
 	return target->launch.pid;

@@ -393,7 +393,7 @@ static const struct probe_metric metrics[] = {
 	{ "allowed.cpu_share", .description = "their part of all CPU time; inferred only" },
 	{ "cpu_seconds", "CPU time sampled; inferred only", "s", BETTER_NEITHER },
 	{ "undecoded_share", .description = "the part of it whose accesses were not worked out" },
-	{ "jit_share", .description = "the part of it in code that no file backs" },
+	{ "jit_share", .description = "the part of it in generated code that was not read" },
 	{ "loads", .description = "load samples; hardware only" },
 	{ "stores", .description = "store samples; hardware only" },
 	{ "transfers",

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/options.h"
 #include "c2c/passes/count.h"
+#include "c2c/passes/heap_objects.h"
 #include "c2c/passes/observe.h"
 #include "c2c/passes/skim.h"
 #include "c2c/passes/survey.h"
@@ -63,6 +64,7 @@ int lm_c2c_new(const struct lm_context *context, const struct lm_recording *reco
 	made->lines = LM_TABLE(struct lm_line_key, struct lm_line);
 	made->sites = lm_c2c_site_table();
 	made->frames = LM_TABLE(struct lm_frame, struct lm_frame);
+	made->heap_objects = LM_TABLE(uint64_t, struct lm_recorded_object);
 	made->stats.set = made->shared_stats.set = &made->classes;
 	made->detachment = LM_DETACHMENT_EMPTY;
 	made->first_time = UINT64_MAX;
@@ -86,6 +88,7 @@ void lm_c2c_free(struct lm_c2c *c2c)
 	lm_table_release(&c2c->lines);
 	lm_table_release(&c2c->sites);
 	lm_table_release(&c2c->frames);
+	lm_table_release(&c2c->heap_objects);
 	lm_tally_release(&c2c->stats.tally);
 	lm_tally_release(&c2c->shared_stats.tally);
 	lm_overlap_release(&c2c->overlap);

@@ -1,11 +1,12 @@
 /*
  *   hardware:  sampler --> resolver, writer
- *   timer:     sampler --> inference --> resolver, writer
+ *   timer:     sampler --> inference --> resolver, heap objects --> writer
  *
  * The resolver learns which binaries were mapped, so that the file can name their build ids.
  */
 #include "base/error.h"
 #include "base/options.h"
+#include "infer/heap_stage.h"
 #include "language.h"
 #include "machine/topology.h"
 #include "sample/memory_source.h"
@@ -45,6 +46,7 @@ struct lm_c2c_recorder {
 	struct lm_sampler *sampler;
 	struct lm_resolver *resolver;
 	struct lm_infer *infer;
+	struct lm_heap_stage *heap;
 	struct lm_writer *writer;
 	bool tried;
 	bool enabled;
@@ -80,6 +82,7 @@ int lm_c2c_recorder_new(const struct lm_context *context, struct lm_target *targ
 static void close_source(struct lm_c2c_recorder *recorder)
 {
 	lm_infer_free(TAKE(recorder->infer));
+	lm_heap_stage_free(TAKE(recorder->heap));
 	lm_sampler_free(TAKE(recorder->sampler));
 	lm_resolver_free(TAKE(recorder->resolver));
 	lm_recording_free(TAKE(recorder->ticks));
@@ -175,13 +178,29 @@ static int open_hardware(struct lm_c2c_recorder *recorder, struct lm_error *err)
 	return 0;
 }
 
+static int add_inference(struct lm_c2c_recorder *recorder, const struct lm_infer_options *options,
+			 struct lm_error *err)
+{
+	struct lm_sink output = { .deliver = write_record, .user = recorder };
+	int result;
+
+	recorder->heap = lm_heap_stage_new(recorder->resolver, recorder->sampler, output);
+	if (!recorder->heap)
+		return LM_FAIL_MEMORY(err);
+	result = lm_infer_new(recorder->context, options, recorder->sampler, recorder->header,
+			      recorder->resolver, lm_heap_stage_sink(recorder->heap),
+			      &recorder->infer, err);
+	if (result || recorder->options.no_allocations)
+		return result;
+	return lm_heap_stage_track(recorder->heap, recorder->target, recorder->header, err);
+}
+
 static int open_timer(struct lm_c2c_recorder *recorder, struct lm_error *err)
 {
 	const struct lm_memory_options *memory = &recorder->memory;
 	LM_OPTIONS(lm_infer_options, options, .frequency = (unsigned int)memory->frequency,
 		   .no_watchpoints = recorder->options.no_watchpoints, .kernel = !memory->user_only,
-		   .call_chains = memory->call_chains);
-	struct lm_sink output = { .deliver = write_record, .user = recorder };
+		   .call_chains = memory->call_chains, .stack_size = memory->stack_size);
 	int result;
 
 	if (memory->kernel_only)
@@ -196,10 +215,7 @@ static int open_timer(struct lm_c2c_recorder *recorder, struct lm_error *err)
 	result = lm_recording_new(&recorder->header, err);
 	result = result ?: lm_recording_new(&recorder->ticks, err);
 	result = result ?: new_sampler(recorder, recorder->ticks, 0, err);
-	result = result
-			 ?: lm_infer_new(recorder->context, &options, recorder->sampler,
-					 recorder->header, recorder->resolver, output,
-					 &recorder->infer, err);
+	result = result ?: add_inference(recorder, &options, err);
 	recorder->summary.bad_options = result == -EINVAL || result == -ERANGE;
 	return result ?: lm_sampler_open(recorder->sampler, err);
 }

@@ -68,6 +68,7 @@ struct lm_c2c {
 	struct lm_table sites;
 	struct lm_table frames;
 	struct lm_table thread_names;
+	struct lm_table heap_objects;
 	struct lm_relay *relay; /* to @detail */
 	struct lm_detail_counter detail;
 

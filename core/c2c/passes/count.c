@@ -134,6 +134,7 @@ int lm_c2c_make_hot(struct lm_c2c *c2c, const struct lm_observation *seen,
 	};
 	if (lm_c2c_is_inferred(c2c)) {
 		hot->inferred[0] = seen->access;
+		hot->heap_tag = seen->heap_tag;
 	} else if (!entry->decoded) {
 		entry->decoded = true;
 		decode_site(c2c, entry->site);

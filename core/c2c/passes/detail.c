@@ -1,6 +1,7 @@
 #include "c2c/passes/detail.h"
 
 #include "base/array.h"
+#include "decode/payload.h"
 
 /* Consecutive samples of a line that the judge hears together: see lm_line_detail.stride. */
 #define STRETCH 32
@@ -27,7 +28,8 @@ static void prepare_lookup(struct lm_detail_counter *counter, const struct lm_ho
 		.pid = by & LM_C2C_BY_PID ? hot->pid : 0,
 		.tid = by & LM_C2C_BY_TID ? hot->tid : 0,
 		.offset = hot->address & (counter->line_size - 1),
-		.inexact = counter->inferred ? hot->inferred->flags & LM_ACCESS_INEXACT : 0,
+		.heap_object = hot->heap_tag >= LM_FIRST_OBJECT_NUMBER ? hot->heap_tag : 0,
+		.inexact = counter->inferred && hot->inferred->flags & LM_ACCESS_INEXACT,
 	};
 	uint64_t hash = (key.ip + ((uint64_t)key.tid << 24)) * 0xbf58476d1ce4e5b9;
 
@@ -60,6 +62,7 @@ static void start_row(struct lm_detail_counter *counter, struct lm_row *row,
 	row->access = *access;
 	row->access.address = hot->address;
 	row->data = hot->data;
+	row->heap_tag = hot->heap_tag;
 	row->pid = hot->pid;
 	row->tid = hot->tid;
 	row->next = detail->last_row;

@@ -34,8 +34,9 @@ struct lm_row_key {
 	uint32_t line;
 	int32_t pid;
 	int32_t tid;
-	uint16_t offset;
-	uint16_t inexact; /* a watchpoint hit that gives only its word */
+	uint32_t offset : 8;
+	uint32_t heap_object : 23; /* its number */
+	uint32_t inexact : 1; /* a watchpoint hit that gives only its word */
 };
 
 /* What becomes a struct lm_c2c_access. */
@@ -52,6 +53,7 @@ struct lm_row {
 	/* Of the first sample, and enough to name the field. */
 	struct lm_access access;
 	const struct lm_mapping *data;
+	uint32_t heap_tag;
 	pid_t pid;
 	pid_t tid;
 	size_t next; /* the line's row before this one, plus one */
@@ -100,6 +102,7 @@ struct lm_hot_sample {
 	int32_t tid;
 	int32_t cpu;
 	uint32_t frame;
+	uint32_t heap_tag;
 	uint8_t load;
 	uint8_t store;
 	uint8_t metric;

@@ -4,8 +4,10 @@
 #include "base/error.h"
 #include "c2c/passes/call_path.h"
 #include "c2c/passes/count.h"
+#include "c2c/passes/heap_objects.h"
 #include "c2c/passes/locate.h"
 #include "c2c/passes/survey.h"
+#include "decode/payload.h"
 
 struct thread_name {
 	int64_t tid;
@@ -103,6 +105,7 @@ static enum sample_kind read_inferred(const struct lm_sample *sample, struct lm_
 	if (lm_access_decode(sample->ip, sample->address, sample->raw.data, sample->raw.size,
 			     &seen->access)) {
 		seen->weight = sample->period;
+		seen->heap_tag = lm_access_heap_tag(sample->raw.data);
 		return SAMPLE_MEMORY;
 	}
 	return lm_tick_decode(sample->raw.data, sample->raw.size, outcome) ? SAMPLE_TICK
@@ -280,7 +283,8 @@ static inline __attribute__((always_inline)) int observe(struct lm_c2c *c2c,
 	if (record->type != PERF_RECORD_SAMPLE)
 		return count_sideband(c2c, record, err);
 	kind = read_sample(c2c, sample, seen, &outcome);
-	if (count_sample(c2c, sample))
+	if (count_sample(c2c, sample) ||
+	    (kind == SAMPLE_OTHER && lm_c2c_note_heap_object(c2c, sample)))
 		return LM_FAIL_MEMORY(err);
 	if (kind != SAMPLE_MEMORY)
 		return kind == SAMPLE_TICK ? count_tick(c2c, sample, outcome, err) : 0;

@@ -7,8 +7,6 @@
 
 #include "c2c/publish/naming.h"
 
-#include <ctype.h>
-
 /* Hashes stand for the texts. */
 struct habit {
 	uint64_t place;
@@ -28,7 +26,7 @@ static uint64_t hash_without_indices(const char *field)
 	bool index = false;
 
 	for (; field && *field && !starts_with(field, "+0x"); field++) {
-		index = *field == '[' || (index && isdigit((unsigned char)*field));
+		index = *field == '[' || *field == '(' || (index && *field != ']' && *field != ')');
 		if (!index)
 			hash = hash * 1099511628211 + (unsigned char)*field;
 	}

@@ -1,7 +1,12 @@
 #include "c2c/publish/naming.h"
 
+#include "decode/payload.h"
+#include "symbol/structs.h"
+
 #include <stdio.h>
 #include <string.h>
+
+#define INSTANCE_LIMIT 8
 
 int lm_c2c_spell_source(struct lm_c2c *c2c, const struct lm_source *source, const char **text)
 {
@@ -35,12 +40,16 @@ int lm_c2c_name_site(struct lm_c2c *c2c, struct lm_site *site, bool with_source)
 		return 0;
 	site->has_source = true;
 	source = lm_resolver_source(c2c->resolver, mapping, code->address);
+	code->language = source ? source->language : LM_LANGUAGE_UNKNOWN;
 	return lm_c2c_spell_source(c2c, source ? lm_source_user(source) : NULL, &code->source);
 }
 
 /* A heap or stack object has no name, but the pointer that led to it has a type. */
 static const struct lm_field *field_by_pointer(struct lm_c2c *c2c, const struct lm_row *row)
 {
+	static const enum lm_base_kind kinds[] = { [LM_ORIGIN_FRAME] = LM_BASE_SLOT,
+						   [LM_ORIGIN_GLOBAL] = LM_BASE_GLOBAL,
+						   [LM_ORIGIN_REGISTER] = LM_BASE_REGISTER };
 	const struct lm_access *access = &row->access;
 	const struct lm_field *field = NULL;
 	uint64_t ip = row->site->code.address;
@@ -54,10 +63,9 @@ static const struct lm_field *field_by_pointer(struct lm_c2c *c2c, const struct 
 
 		field = lm_resolver_operand_field(c2c->resolver, row->site->mapping, ip, &origin);
 	}
-	if (!field && access->origin != LM_ORIGIN_UNKNOWN) {
+	if (!field && access->origin != LM_ORIGIN_UNKNOWN && access->origin < ARRAY_SIZE(kinds)) {
 		bool global = access->origin == LM_ORIGIN_GLOBAL;
-		LM_OPTIONS(lm_operand_origin, origin,
-			   .kind = global ? LM_BASE_GLOBAL : LM_BASE_SLOT,
+		LM_OPTIONS(lm_operand_origin, origin, .kind = kinds[access->origin],
 			   .dwarf_register = access->origin_register,
 			   .slot = (int64_t)((global ? ip : 0) + access->origin_place),
 			   .displacement = access->origin_displacement, .width = access->width,
@@ -97,17 +105,69 @@ static bool has_lookalike(struct lm_c2c *c2c, const struct lm_field *field, unsi
 	return offset < field->object_size;
 }
 
-const struct lm_field *lm_c2c_row_field(struct lm_c2c *c2c, const struct lm_row *row)
+/* It sees the user's memory as its allocator's chunks, or by the names of its own parameters. */
+static bool is_c_library(const struct lm_mapping *mapping)
+{
+	return mapping &&
+	       (starts_with(mapping->name, "libc.so") || starts_with(mapping->name, "libc-2.") ||
+		starts_with(mapping->name, "libpthread"));
+}
+
+static const struct lm_field *find_field(struct lm_c2c *c2c, const struct lm_row *row,
+					 struct lm_c2c_access *access)
 {
 	unsigned int width = row->key.inexact ? 0 : row->access.width;
 	const struct lm_field *field =
 		lm_resolver_field(c2c->resolver, row->data, row->access.address, width);
 
-	if (field || !width)
+	if (!field && access->allocation)
+		field = lm_c2c_allocation_field(access->allocation, row->access.address, width,
+						&access->expression);
+	if (field || !width || is_c_library(row->site->mapping))
 		return field;
 	field = field_by_pointer(c2c, row);
 	return field && has_unknown_index(c2c, row) && has_lookalike(c2c, field, width) ? NULL
 											: field;
+}
+
+static int publish_instances(struct lm_c2c *c2c, const struct lm_field *field,
+			     struct lm_c2c_access *access)
+{
+	struct lm_struct_instance found[INSTANCE_LIMIT];
+	size_t count = lm_field_structs(field, found, INSTANCE_LIMIT);
+	const struct lm_c2c_instance **list = lm_c2c_allocate(c2c, count, sizeof(*list));
+	struct lm_c2c_instance *instances = lm_c2c_allocate(c2c, count, sizeof(*instances));
+
+	if (!list || !instances)
+		return -ENOMEM;
+	for (size_t i = 0; i < count; i++) {
+		instances[i] =
+			(struct lm_c2c_instance){ found[i].type,
+						  access->object_offset + (int64_t)found[i].start };
+		list[i] = &instances[i];
+	}
+	access->instances = list;
+	access->instance_count = count;
+	return 0;
+}
+
+int lm_c2c_name_access(struct lm_c2c *c2c, const struct lm_row *row, struct lm_c2c_access *access,
+		       const struct lm_field **named)
+{
+	const struct lm_field *field;
+
+	if (lm_c2c_row_allocation(c2c, row, &access->allocation))
+		return -ENOMEM;
+	if (access->allocation)
+		access->allocation_offset = row->access.address - access->allocation->address;
+	field = *named = find_field(c2c, row, access);
+	if (!field)
+		return 0;
+	access->field = field->name;
+	access->type = field->type;
+	access->object = field->object;
+	access->object_offset = (int64_t)(row->key.offset - field->offset);
+	return publish_instances(c2c, field, access);
 }
 
 /* The fields found so far, each at the offset of its first byte in the line. */
@@ -191,15 +251,19 @@ static int lay_out_fields(struct lm_c2c *c2c, struct lm_line_detail *detail,
 	return 0;
 }
 
-bool lm_c2c_is_incidental(const struct lm_c2c_line *line, const struct lm_c2c_access *access)
+static bool is_slight(const struct lm_c2c_line *line, uint64_t samples, uint64_t metric)
 {
-	uint64_t samples = lm_c2c_count(access->stats, LM_C2C_NR_ENTRIES);
 	const uint64_t one_in = 50;
 
-	if (samples == 1 && !access->metric && line->metric)
+	if (samples == 1 && !metric && line->metric)
 		return true;
-	return access->metric * one_in <= line->metric &&
+	return metric * one_in <= line->metric &&
 	       samples * one_in < lm_c2c_count(line->stats, LM_C2C_NR_ENTRIES);
+}
+
+bool lm_c2c_is_incidental(const struct lm_c2c_line *line, const struct lm_c2c_access *access)
+{
+	return is_slight(line, lm_c2c_count(access->stats, LM_C2C_NR_ENTRIES), access->metric);
 }
 
 /* The field of the access that costs most, or failing that of the one sampled most. */
@@ -223,13 +287,80 @@ static const struct lm_field *leading_field(const struct lm_c2c_line *line,
 	return field;
 }
 
+static bool is_known_by_address(struct lm_c2c *c2c, const struct lm_c2c_access *access)
+{
+	const struct lm_row *row = lm_row_of(access);
+
+	return access->expression ||
+	       lm_resolver_field(c2c->resolver, row->data, row->access.address, 0);
+}
+
+/* Whether all the accesses that take the line for @object are incidental, even added together. */
+static bool is_stray_object(const struct lm_c2c_line *line, const char *object)
+{
+	uint64_t samples = 0, metric = 0;
+
+	for (size_t i = 0; i < line->access_count; i++) {
+		if (line->accesses[i]->object == object) {
+			samples += lm_c2c_count(line->accesses[i]->stats, LM_C2C_NR_ENTRIES);
+			metric += line->accesses[i]->metric;
+		}
+	}
+	return is_slight(line, samples, metric);
+}
+
+/* The memory may have been something else before or after it was fought over. */
+static void drop_stray_names(struct lm_c2c *c2c, const struct lm_c2c_line *line,
+			     const struct lm_field **fields)
+{
+	const char *kept = NULL;
+
+	for (size_t i = 0; i < line->access_count; i++) {
+		struct lm_c2c_access *access = (struct lm_c2c_access *)line->accesses[i];
+
+		if (!fields[i] || access->object == kept || !lm_c2c_is_incidental(line, access) ||
+		    is_known_by_address(c2c, access))
+			continue;
+		if (!is_stray_object(line, access->object)) {
+			kept = access->object;
+			continue;
+		}
+		fields[i] = NULL;
+		access->field = access->object = access->type = NULL;
+		access->object_offset = 0;
+		access->instance_count = 0;
+	}
+}
+
+static enum lm_heap_tracking explain_heap(struct lm_c2c *c2c, const struct lm_line_detail *detail)
+{
+	const struct lm_c2c_line *line = &detail->line;
+	const struct lm_mapping *mapping = detail->mapping;
+	const struct lm_c2c_access *busiest = NULL;
+	uint32_t tag;
+
+	if (mapping && mapping->kind != LM_MAPPING_ANONYMOUS && mapping->kind != LM_MAPPING_HEAP)
+		return LM_HEAP_UNTOLD;
+	for (size_t i = 0; i < line->access_count; i++) {
+		if (!busiest || line->accesses[i]->metric > busiest->metric)
+			busiest = line->accesses[i];
+	}
+	tag = busiest ? lm_row_of(busiest)->heap_tag : 0;
+	return tag && tag < LM_FIRST_OBJECT_NUMBER && !is_known_by_address(c2c, busiest)
+		       ? tag
+		       : LM_HEAP_UNTOLD;
+}
+
 int lm_c2c_name_line(struct lm_c2c *c2c, struct lm_line_detail *detail,
-		     const struct lm_field *const *fields)
+		     const struct lm_field **fields)
 {
 	const struct lm_mapping *mapping = detail->mapping;
 	struct lm_c2c_line *line = &detail->line;
-	const struct lm_field *field = leading_field(line, fields);
+	const struct lm_field *field;
 
+	drop_stray_names(c2c, line, fields);
+	field = leading_field(line, fields);
+	line->heap_tracking = explain_heap(c2c, detail);
 	if (mapping)
 		line->mapping = mapping->kind == LM_MAPPING_FILE ? mapping->path : mapping->name;
 	/* Many small accesses to one array are each incidental, but a global is not in doubt. */

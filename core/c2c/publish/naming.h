@@ -8,15 +8,29 @@
 int lm_c2c_name_site(struct lm_c2c *c2c, struct lm_site *site, bool with_source);
 /* Sets @text to "file:line", or to NULL. */
 int lm_c2c_spell_source(struct lm_c2c *c2c, const struct lm_source *source, const char **text);
-/* The field that the row's first sample touched, or NULL. */
-const struct lm_field *lm_c2c_row_field(struct lm_c2c *c2c, const struct lm_row *row);
+/* Gives @access the names of what the row's first sample touched, and sets @field to that or NULL.
+ */
+int lm_c2c_name_access(struct lm_c2c *c2c, const struct lm_row *row, struct lm_c2c_access *access,
+		       const struct lm_field **field);
 /* Set-up, a final sum or free() may see the line as another type, and must not name it. */
 bool lm_c2c_is_incidental(const struct lm_c2c_line *line, const struct lm_c2c_access *access);
-/* @fields has the field of each of the line's accesses, or NULL. */
+/* @fields has the field of each of the line's accesses, or NULL. Stray ones lose theirs. */
 int lm_c2c_name_line(struct lm_c2c *c2c, struct lm_line_detail *detail,
-		     const struct lm_field *const *fields);
+		     const struct lm_field **fields);
 
-/* callers.c: gives an inferred access in system code the source line of the user's call. */
+/* heap_names.c: the row's heap object, or NULL; and the field at @address in one, or NULL. */
+int lm_c2c_row_allocation(struct lm_c2c *c2c, const struct lm_row *row,
+			  const struct lm_c2c_allocation **allocation);
+const struct lm_field *lm_c2c_allocation_field(const struct lm_c2c_allocation *allocation,
+					       uint64_t address, unsigned int width,
+					       const char **expression);
+
+/* callers.c */
+bool lm_c2c_is_system_library(const struct lm_mapping *mapping);
+/* Sets @published to a copy of @site's code that has @source, which may be NULL, for its line. */
+int lm_c2c_publish_call(struct lm_c2c *c2c, struct lm_site *site, const struct lm_source *source,
+			const struct lm_c2c_code **published);
+/* Gives an access in system code its caller and, when inferred, the source line of that call. */
 int lm_c2c_credit_caller(struct lm_c2c *c2c, const struct lm_row *row,
 			 struct lm_c2c_access *access);
 

@@ -201,7 +201,7 @@ static bool shows_stacks(const struct lm_c2c *c2c)
 
 static struct lm_c2c_access *publish_access(struct lm_c2c *c2c, const struct lm_line_detail *detail,
 					    struct lm_tally *known, const struct lm_row *row,
-					    const struct lm_field *field)
+					    const struct lm_field **field)
 {
 	struct lm_c2c_access *access = lm_c2c_allocate(c2c, 1, sizeof(*access));
 
@@ -210,9 +210,6 @@ static struct lm_c2c_access *publish_access(struct lm_c2c *c2c, const struct lm_
 	*access = (struct lm_c2c_access){
 		.offset = row->key.offset,
 		.size = row->key.inexact ? 0 : row->size,
-		.field = field ? field->name : NULL,
-		.object = field ? field->object : NULL,
-		.object_offset = field ? (int64_t)(row->key.offset - field->offset) : 0,
 		.code = &row->site->code,
 		.pid = row->pid,
 		.tid = row->tid,
@@ -222,7 +219,8 @@ static struct lm_c2c_access *publish_access(struct lm_c2c *c2c, const struct lm_
 		.stats = &row->stats,
 	};
 	access->in_pareto = access->writes || access->metric || lm_c2c_is_inferred(c2c);
-	if (lm_c2c_name_site(c2c, row->site, !c2c->options.no_source) ||
+	if (lm_c2c_name_access(c2c, row, access, field) ||
+	    lm_c2c_name_site(c2c, row->site, !c2c->options.no_source) ||
 	    lm_c2c_publish_placement(c2c, &row->physical, &access->placement) ||
 	    publish_threads(c2c, &detail->judgement, known, row, access) ||
 	    publish_nodes(c2c, row, access) || lm_c2c_credit_caller(c2c, row, access) ||
@@ -294,8 +292,7 @@ int lm_c2c_publish_accesses(struct lm_c2c *c2c, struct lm_line_detail *detail)
 	}
 	qsort(rows, count, sizeof(*rows), by_offset);
 	for (size_t i = 0; i < count; i++) {
-		fields[i] = lm_c2c_row_field(c2c, rows[i]);
-		list[i] = publish_access(c2c, detail, &known, rows[i], fields[i]);
+		list[i] = publish_access(c2c, detail, &known, rows[i], &fields[i]);
 		if (!list[i])
 			return -ENOMEM;
 	}

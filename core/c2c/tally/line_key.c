@@ -1,6 +1,7 @@
 #include "c2c/tally/line_key.h"
 
 #include "language.h"
+#include "symbol/resolver.h"
 
 #include <string.h>
 
@@ -74,6 +75,8 @@ static void follow_backing(const struct lm_mapping *mapping, struct lm_key_rule 
 		rule->bias = mapping->offset - mapping->start;
 	} else {
 		rule->memory = MEMORY_NUMBERED + 2 * mapping->space + 1;
+		/* A library that is unloaded leaves its addresses to the next. */
+		rule->image = (int32_t)lm_mapped_image(mapping);
 	}
 }
 

@@ -22,6 +22,7 @@ struct lm_key_rule {
 	const struct lm_mapping *mapping;
 	uint64_t bias;
 	uint32_t memory; /* never 0, once the rule is made */
+	int32_t image; /* the owner, unless that is the process */
 	bool per_process;
 };
 
@@ -58,7 +59,7 @@ static inline int lm_line_key_of(struct lm_key_maker *maker, const struct lm_obs
 	key->memory = rule->memory << LM_CPUMODE_BITS | (maker->by_backing ? 0 : seen->cpumode);
 	key->owner = rule->per_process || (maker->by_backing && lm_is_stray(seen->data, address))
 			     ? seen->pid
-			     : 0;
+			     : rule->image;
 	return 0;
 }
 

@@ -18,6 +18,7 @@ struct lm_observation {
 	int32_t tid;
 	int32_t cpu;
 	uint32_t frame; /* the outermost of its call path, plus one; 0 for none */
+	uint32_t heap_tag; /* when inferred: see decode/payload.h */
 	uint8_t cpumode;
 };
 

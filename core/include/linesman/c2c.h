@@ -11,7 +11,8 @@
 #ifndef LINESMAN_C2C_H
 #define LINESMAN_C2C_H
 
-#include <linesman/record.h>
+#include <linesman/decode.h>
+#include <linesman/symbol.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -205,7 +206,7 @@ struct lm_c2c_totals {
 	uint64_t ticks; /* timer samples */
 	double cpu_seconds;
 	double undecoded_share; /* whose memory accesses could not be worked out */
-	double jit_share; /* in code that no file backs */
+	double jit_share; /* in generated code that could not be read */
 
 	/* The threads shared a CPU and hardly ever ran at once, so that none could contend. */
 	bool took_turns;
@@ -241,6 +242,21 @@ struct lm_c2c_code {
 	uint64_t object_offset; /* where in that file the instruction is */
 	const char *source; /* "worker.c:40": the user's line, where a header was inlined */
 	bool kernel;
+	enum lm_language language; /* of @source */
+};
+
+/* A heap object. Only the timer source follows them, in commands that it launches. */
+struct lm_c2c_allocation {
+	uint64_t address;
+	uint64_t size; /* as it was asked for */
+	const struct lm_c2c_code *code; /* the user's own call, past containers and wrappers */
+	const char *variable; /* that took the pointer there: "stats" */
+};
+
+/* A struct that an access is in. */
+struct lm_c2c_instance {
+	const struct lm_struct *type;
+	int64_t offset; /* where it starts, from the line's start */
 };
 
 /* One call path to an access. */
@@ -281,6 +297,13 @@ struct lm_c2c_access {
 	size_t node_count;
 	const struct lm_c2c_stack *const *stacks; /* most sampled first */
 	size_t stack_count;
+	const char *type; /* the field's: "uint64_t" */
+	const struct lm_c2c_allocation *allocation; /* one pointer for each object; NULL for none */
+	uint64_t allocation_offset; /* bytes into that */
+	const char *expression; /* the field, from the allocation's variable: "stats[1].done" */
+	const struct lm_c2c_code *caller; /* the program's call, when @code is a library's */
+	const struct lm_c2c_instance *const *instances; /* the outermost first */
+	size_t instance_count;
 };
 
 /* The bytes of a line that one field, or a stretch of padding, takes up. */
@@ -327,6 +350,8 @@ struct lm_c2c_line {
 	const char
 		*runtime; /* "libgomp", when only that uses the line, which is no user's to fix */
 	bool latent; /* see lm_c2c_finding.latent */
+	/* Why its busiest access has no allocation; LM_HEAP_UNTOLD when it has, or needs none. */
+	enum lm_heap_tracking heap_tracking;
 };
 
 /* Whether moving the line's fields apart would help, and is in the program's power. */

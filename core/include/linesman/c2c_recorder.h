@@ -31,12 +31,14 @@ struct lm_c2c_recorder_options {
 	 */
 	const char *path;
 	enum lm_c2c_record_with source;
-	/* The timer source takes only frequency, user_only and call_chains. */
+	/* The timer source takes only frequency, user_only, call_chains and stack_size. */
 	const struct lm_memory_options *memory;
 	char *const *command_line; /* for the file's header; ends with NULL */
 	bool no_watchpoints; /* for the timer source */
 	bool start_disabled; /* sample only between lm_c2c_recorder_enable() and _disable() */
 	size_t ring_size; /* bytes for each CPU; 0 for the default */
+	/* The timer source preloads a tracker into a held command, to name its heap objects. */
+	bool no_allocations;
 };
 
 struct lm_c2c_recorder;

@@ -39,6 +39,7 @@ enum lm_pointer_origin {
 	LM_ORIGIN_UNKNOWN,
 	LM_ORIGIN_FRAME, /* the slot at origin_register + origin_place */
 	LM_ORIGIN_GLOBAL, /* the variable at ip + origin_place */
+	LM_ORIGIN_REGISTER, /* not loaded but worked out from origin_register, which still has it */
 };
 
 #define LM_NO_REGISTER 0xff
@@ -66,8 +67,24 @@ enum lm_tick_outcome {
 	LM_TICK_NO_ACCESS, /* the thread was not waiting for memory */
 	LM_TICK_LOST_ADDRESS, /* undecoded: the access that it waited for is not certain */
 	LM_TICK_NO_CODE, /* undecoded: unreadable file, 32-bit code or an unknown instruction */
-	LM_TICK_JIT, /* in generated code, which is not judged */
+	LM_TICK_JIT, /* in generated code that could not be copied, and so is not judged */
 	LM_TICK_KERNEL,
+};
+
+/* How far a process's heap objects were followed. Releases may add more. */
+enum lm_heap_tracking {
+	LM_HEAP_UNTOLD, /* the recording does not say */
+	LM_HEAP_TRACKED,
+	LM_HEAP_TOO_BUSY, /* but for most of those from the busiest sites */
+	LM_HEAP_MALLOC_ONLY, /* the allocator, such as jemalloc, has other ways in as well */
+	LM_HEAP_OWN_ALLOCATOR, /* which is linked into the program */
+	LM_HEAP_STATIC,
+	LM_HEAP_PRIVILEGED,
+	LM_HEAP_SANITIZED,
+	LM_HEAP_FOREIGN, /* not a 64-bit program on glibc */
+	LM_HEAP_NOT_LAUNCHED,
+	LM_HEAP_UNREACHED, /* the tracker could not be got into the process */
+	LM_HEAP_DECLINED, /* by an option */
 };
 
 /*
@@ -78,6 +95,9 @@ enum lm_tick_outcome {
  *    has its tick's time, and its PERIOD is the nanoseconds charged to it: 0 unless it is stalling.
  *    One that straddles a 64-byte boundary is written as one sample for each side.
  *    A stalling one has a CALLCHAIN of the nearest callers that could be found.
+ *  - a heap object is a sample of another dummy event, just before the first access to it. ADDR is
+ *    its start and CALLCHAIN where it was allocated; RAW has its size, and the number by which the
+ *    payloads of accesses refer to it.
  * Payloads are little-endian on every machine, and sized so that RAW needs no padding.
  */
 #define LM_ACCESS_PAYLOAD_SIZE 28

@@ -27,6 +27,8 @@ struct lm_infer_options {
 	bool call_chains; /* on ticks, and on the accesses that are recovered from them */
 	/* Tick in the kernel too, where that is permitted, so that shares are of all CPU time. */
 	bool kernel;
+	/* With @call_chains: unwind so many bytes of the stack, to do without frame pointers. */
+	size_t stack_size;
 };
 
 /*

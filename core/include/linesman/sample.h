@@ -195,6 +195,8 @@ struct lm_memory_options {
 	bool kernel_only;
 	bool call_chains;
 	bool physical_addresses; /* see lm_memory_physical_permitted() */
+	/* With @call_chains: copy so many bytes of the stack, to do without frame pointers. */
+	size_t stack_size;
 };
 
 /*

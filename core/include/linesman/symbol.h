@@ -129,7 +129,7 @@ struct lm_symbol {
 	bool function;
 };
 
-/* The function or variable around @address, from the symbol tables or kallsyms. */
+/* The function or variable around @address, from the symbol tables, kallsyms or a perf map. */
 LM_API const struct lm_symbol *lm_resolver_symbol(struct lm_resolver *resolver,
 						  const struct lm_mapping *mapping,
 						  uint64_t address);
@@ -137,6 +137,15 @@ LM_API const struct lm_symbol *lm_resolver_symbol(struct lm_resolver *resolver,
 /* Where the recorded kernel had @name. -ENOENT when it had none, -ENODATA without its symbols. */
 LM_API int lm_resolver_kernel_address(struct lm_resolver *resolver, const char *name,
 				      uint64_t *address, struct lm_error *err);
+
+enum lm_language {
+	LM_LANGUAGE_UNKNOWN,
+	LM_LANGUAGE_C,
+	LM_LANGUAGE_CXX,
+	LM_LANGUAGE_RUST,
+	LM_LANGUAGE_GO,
+	LM_LANGUAGE_FORTRAN,
+};
 
 /* A place in the source, and the places that it was inlined into. */
 struct lm_source {
@@ -146,6 +155,7 @@ struct lm_source {
 	const char *function; /* NULL when unknown */
 	bool system; /* in a header of the compiler or the system, such as <atomic> */
 	const struct lm_source *caller; /* NULL unless @function is inlined here */
+	enum lm_language language; /* of the unit that it was compiled in */
 };
 
 /* The innermost source line of the instruction at @address. */
@@ -195,6 +205,25 @@ struct lm_field {
 LM_API const struct lm_field *lm_resolver_field(struct lm_resolver *resolver,
 						const struct lm_mapping *mapping, uint64_t address,
 						unsigned int width);
+
+struct lm_struct_member {
+	const char *name; /* NULL for a base class or an anonymous member */
+	const char *declaration; /* "char text[8]", "hits: u64"; NULL when it cannot be spelled */
+	uint64_t offset;
+	uint64_t size;
+};
+
+/* The definition of a struct or a class. */
+struct lm_struct {
+	const char *name; /* as a field's object_type: "struct stats", "app::Pool", "stats_t" */
+	const char *tag; /* "stats", "Pool"; NULL when it has none */
+	const struct lm_source *declared; /* may be NULL */
+	enum lm_language language;
+	uint64_t size;
+	const struct lm_struct_member *const *members; /* none when some have no fixed place */
+	size_t member_count;
+	bool has_more; /* than members: functions, types or static variables */
+};
 
 enum lm_base_kind {
 	LM_BASE_REGISTER, /* the register holds the pointer */

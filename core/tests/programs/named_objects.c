@@ -127,7 +127,7 @@ int main(void)
 	FIELD(grid[2][3][4], "");
 	FIELD(far[99999].misses, "uint32_t");
 	FIELD(constants[3], "");
-	FIELD(handler, "void (*volatile)()");
+	FIELD(handler, "void (*volatile)(void)");
 	state_function_static();
 	state_place("table", (uintptr_t)table, table_line);
 	state_place("far", (uintptr_t)&far[99999], 0);

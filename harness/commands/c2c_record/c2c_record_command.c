@@ -12,6 +12,8 @@
 #include <string.h>
 
 #define DEFAULT_FILE "perf.data"
+#define DEFAULT_STACK_SIZE 8192 /* as in perf */
+#define STACK_SIZE_LIMIT 65528 /* the kernel's */
 
 struct settings {
 	const char *output;
@@ -29,6 +31,7 @@ struct settings {
 	bool physical;
 	bool no_physical;
 	bool no_watchpoints;
+	bool no_allocations;
 	bool verbose;
 	bool quiet;
 };
@@ -104,6 +107,25 @@ static bool wants_physical_addresses(const struct lm_context *context,
 	return lm_memory_physical_permitted(context);
 }
 
+static int choose_unwinding(const char *method, struct lm_memory_options *memory)
+{
+	char *end;
+
+	if (!method || strcmp(method, "fp") == 0)
+		return EXIT_FINE;
+	memory->stack_size = DEFAULT_STACK_SIZE;
+	if (strcmp(method, "dwarf") == 0)
+		return EXIT_FINE;
+	if (!starts_with(method, "dwarf,"))
+		return FAIL(EXIT_BAD_INPUT, "--call-graph takes fp or dwarf, not '%s'", method);
+	memory->stack_size = strtoul(method + strlen("dwarf,"), &end, 0);
+	if (*end || !memory->stack_size || memory->stack_size > STACK_SIZE_LIMIT)
+		return FAIL(EXIT_BAD_INPUT, "--call-graph dwarf copies 1 to %d bytes, not '%s'",
+			    STACK_SIZE_LIMIT, method + strlen("dwarf,"));
+	memory->stack_size = roundup(memory->stack_size, sizeof(uint64_t));
+	return EXIT_FINE;
+}
+
 static int check_settings(const struct settings *settings, const struct word_list *operands)
 {
 	const struct foreground_request *target = &settings->target;
@@ -117,11 +139,6 @@ static int check_settings(const struct settings *settings, const struct word_lis
 		return FAIL(EXIT_BAD_INPUT, "-F and -c exclude each other; give one");
 	if (settings->physical && settings->no_physical)
 		return FAIL(EXIT_BAD_INPUT, "--phys-data and --no-phys-data exclude each other");
-	if (settings->unwinding && strcmp(settings->unwinding, "fp") != 0)
-		return FAIL(
-			EXIT_BAD_INPUT,
-			"--call-graph takes only fp, not '%s'; build with -fno-omit-frame-pointer",
-			settings->unwinding);
 	if (strcmp(settings->output, "-") == 0 && isatty(STDOUT_FILENO))
 		return FAIL(EXIT_BAD_INPUT,
 			    "a recording is not for a terminal; redirect it, or give -o FILE");
@@ -279,6 +296,7 @@ static int run(struct lm_context *context, const void *given, const struct word_
 	LM_OPTIONS(lm_c2c_recorder_options, options, .path = settings->output,
 		   .source = settings->source, .memory = &memory, .command_line = command_line(),
 		   .no_watchpoints = settings->no_watchpoints,
+		   .no_allocations = settings->no_allocations,
 		   .ring_size = (size_t)(settings->ring_pages * sysconf(_SC_PAGESIZE)));
 	FOREGROUND(foreground);
 	int status;
@@ -289,7 +307,7 @@ static int run(struct lm_context *context, const void *given, const struct word_
 	request.unmeasured = true; /* the recorder itself notices a detachment */
 	request.command = operands->words;
 	request.stdout_is_ours = names_standard_output(settings->output);
-	status = choose_events(&settings->events, &memory) ?: check_settings(settings, operands);
+	status = choose_events(&settings->events, &memory) ?: choose_unwinding(settings->unwinding, &memory) ?: check_settings(settings, operands);
 	if (status)
 		return status;
 	memory.physical_addresses = wants_physical_addresses(context, settings);
@@ -316,7 +334,8 @@ static const struct command_option options[] = {
 	OPTION('u', "all-user", NULL, FLAG, user_only, "sample user space only"),
 	OPTION('k', "all-kernel", NULL, FLAG, kernel_only, "sample the kernel only"),
 	OPTION('g', NULL, NULL, FLAG, call_chains, "record call chains, by frame pointers"),
-	OPTION(0, "call-graph", "fp", STRING, unwinding, "the same, as perf spells it"),
+	OPTION(0, "call-graph", "fp|dwarf[,BYTES]", STRING, unwinding,
+	       "the same; dwarf unwinds a copy of the stack (8192)"),
 	OPTION('F', "freq", "HZ", INTEGER, frequency, "take so many samples a second", .minimum = 1,
 	       .maximum = 1e6),
 	OPTION('c', "count", "N", INTEGER, period, "sample every Nth hardware event instead",
@@ -328,6 +347,8 @@ static const struct command_option options[] = {
 	OPTION(0, "no-phys-data", NULL, FLAG, no_physical, "record no physical addresses"),
 	OPTION(0, "no-watchpoints", NULL, FLAG, no_watchpoints,
 	       "keep the timer source from watching hot lines"),
+	OPTION(0, "no-allocations", NULL, FLAG, no_allocations,
+	       "preload nothing into COMMAND to name its heap objects"),
 	OPTION('v', "verbose", NULL, FLAG, verbose, "show the events as they were opened"),
 	OPTION('q', "quiet", NULL, FLAG, quiet, "print only warnings and errors"),
 	{ 0 },

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/memory.h"
+#include "commands/c2c_report/object.h"
 #include "commands/c2c_report/usage.h"
 
 #include <string.h>
@@ -104,6 +105,31 @@ static json_t *fields_view(const struct lm_c2c_line *line, unsigned int line_siz
 	return fields;
 }
 
+static json_t *allocations_view(const struct lm_c2c_line *line, unsigned int line_size)
+{
+	const struct lm_c2c_access *accesses[ALLOCATION_LIMIT];
+	size_t count = contended_allocations(line, accesses);
+	json_t *views = json_array();
+
+	for (size_t i = 0; i < count; i++) {
+		const struct lm_c2c_access *access = accesses[i];
+		const struct lm_c2c_allocation *allocation = access->allocation;
+		const struct lm_c2c_code *code = allocation->code;
+		const char *place = code->source ?: code->symbol ?: code->object;
+		unsigned int before = MIN(access->allocation_offset, access->offset);
+		unsigned int size =
+			before + MIN(allocation->size - access->allocation_offset, line_size);
+		json_t *view = span_view(access->offset - before, size, line_size);
+
+		SET(view, "label", json_text(allocation->variable ?: place));
+		SET(view, "place", json_text(place));
+		SET(view, "size", json_measure(allocation->size));
+		SET(view, "narrow", json_boolean(!has_room(size, line_size)));
+		PUSH(views, view);
+	}
+	return views;
+}
+
 static json_t *thread_view(const struct touch *touches, size_t count, size_t colour,
 			   unsigned int line_size)
 {
@@ -193,6 +219,7 @@ void add_drawing(json_t *view, const struct lm_c2c_totals *totals, const struct 
 	SET(view, "ruler", ruler_view(line_size));
 	SET(view, "windows", windows_view(line, totals->seconds));
 	SET(view, "fields", fields_view(line, line_size));
+	SET(view, "allocations", allocations_view(line, line_size));
 	SET(view, "threads", threads);
 	SET(view, "more_threads",
 	    count > DRAWN_THREADS ? json_integer(count - DRAWN_THREADS) : json_null());

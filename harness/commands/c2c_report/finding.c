@@ -1,6 +1,7 @@
 #include "commands/c2c_report/finding.h"
 
 #include "base/memory.h"
+#include "commands/c2c_report/object.h"
 #include "commands/c2c_report/remedy.h"
 #include "commands/c2c_report/usage.h"
 #include "output/quantity.h"
@@ -114,6 +115,10 @@ static struct party_list find_parties(const struct usage *usage, unsigned int li
 		add_thread(&list, &usage->touches[first], span, false, judged);
 	}
 	sort_array(list.parties, list.count, sizeof(*list.parties), by_weight);
+	/* A rare writer can be the cause, but a rare reader beside two busy parties is not. */
+	while (list.count > 2 && !list.parties[list.count - 1].writes &&
+	       list.parties[list.count - 1].samples * INCIDENTAL < list.parties[0].samples)
+		list.count--;
 	return list;
 }
 
@@ -150,7 +155,8 @@ static bool put_fields(FILE *out, const struct party *party, unsigned int line_s
 	size_t count = 0;
 
 	for (unsigned int offset = 0; offset < line_size; offset++) {
-		const char *name = party->at[offset] ? party->at[offset]->access->field : NULL;
+		const char *name =
+			party->at[offset] ? name_of_access(party->at[offset]->access) : NULL;
 
 		if (name && !is_among(name, names, count))
 			names[count++] = name;
@@ -196,18 +202,6 @@ static void put_bytes(FILE *out, const struct party *party, unsigned int line_si
 		fprintf(out, " and %zu more", count - NAMED_RUNS);
 }
 
-static void put_place(FILE *out, const struct lm_c2c_code *code)
-{
-	if (code->source)
-		fprintf(out, " at %s", code->source);
-	else if (code->symbol)
-		fprintf(out, " in %s", code->symbol);
-	else if (code->object)
-		fprintf(out, " at %s+%#" PRIx64, code->object, code->object_offset);
-	else
-		fprintf(out, " at %#" PRIx64, code->address);
-}
-
 static char *word_statement(const struct party *party, unsigned int line_size)
 {
 	size_t length;
@@ -222,7 +216,7 @@ static char *word_statement(const struct party *party, unsigned int line_size)
 	fputs(named ? " (" : "", out);
 	put_bytes(out, party, line_size);
 	fputs(named ? ")" : "", out);
-	put_place(out, party->busiest->access->code);
+	put_place(out, place_of_access(party->busiest->access));
 	fclose(out);
 	return text;
 }
@@ -241,48 +235,54 @@ static char *word_title(const struct lm_c2c_totals *totals, const struct lm_c2c_
 		[LM_C2C_DISPLAY_REMOTE] = "remote HITMs", [LM_C2C_DISPLAY_PEER] = "peer hits",
 		[LM_C2C_DISPLAY_TIME] = "CPU time",
 	};
-	const struct lm_c2c_line *line = cause->lines[0];
 	double percent = 100 * (is_inferred(totals) ? cause->cpu_time_share : cause->share);
-	bool typed = line->object && line->type && strcmp(line->type, line->object) != 0;
 	size_t length;
 	char *text;
 	FILE *out = xmemstream(&text, &length);
 
 	fprintf(out, "%s%s on ", cause->latent ? "latent " : "", kinds[cause->sharing]);
-	if (line->runtime)
-		fprintf(out, "a line of %s's own", line->runtime);
-	else if (line->object)
-		fprintf(out, "`%s`", line->object);
-	else
-		fprintf(out, "the %s %#" PRIx64 "%s%s", cause->stride ? "array around" : "line at",
-			line->address, line->mapping ? " in " : "", line->mapping ?: "");
-	if (typed || line->declaration)
-		fprintf(out, " (%s%s%s)", typed ? line->type : "",
-			typed && line->declaration ? ", " : "", line->declaration ?: "");
+	put_object(out, cause);
 	fprintf(out, ", %.*f%% of %s", percent < 9.95, percent, wholes[totals->display]);
 	fclose(out);
 	return text;
 }
 
-/* The busiest access of another party than the first that is to other bytes, or NULL. */
-static const struct lm_c2c_access *rival_access(const struct party_list *list)
+/* Where work moves between threads, all of them write all the falsely shared bytes in turn. */
+static const struct lm_c2c_access *moving_rival(const struct party_list *list)
 {
 	const struct party *first = &list->parties[0];
+	const struct lm_c2c_access *one = first->busiest->access, *rival = NULL;
 
-	for (const struct party *party = first + 1; party < first + list->count; party++) {
-		if (!first->at[party->busiest->access->offset] &&
-		    (party->thread_count > 1 || party->threads[0]->tid != first->threads[0]->tid))
-			return party->busiest->access;
+	for (unsigned int offset = 0; first->thread_count > 1 && offset < list->line_size;
+	     offset++) {
+		const struct lm_c2c_access *access =
+			first->at[offset] ? first->at[offset]->access : NULL;
+
+		if (access && offset != one->offset &&
+		    (!access->field || access->field != one->field ||
+		     access->object_offset != one->object_offset) &&
+		    (!rival || access->metric > rival->metric))
+			rival = access;
 	}
-	return NULL;
+	return rival;
 }
 
-static char *word_separation(const struct party_list *list)
+/* The access to other bytes that the first party's busiest is most at odds with, or NULL. */
+static const struct lm_c2c_access *rival_access(const struct party_list *list,
+						enum lm_c2c_sharing sharing)
 {
-	const struct lm_c2c_access *rival = list->count ? rival_access(list) : NULL;
+	const struct party *first = &list->parties[0];
+	const struct lm_c2c_access *moving =
+		sharing == LM_C2C_FALSE_SHARING ? moving_rival(list) : NULL;
 
-	return separation_remedy(rival ? list->parties[0].busiest->access : NULL, rival,
-				 list->line_size);
+	for (const struct party *party = first + 1; party < first + list->count; party++) {
+		const struct lm_c2c_access *access = party->busiest->access;
+
+		if (!first->at[access->offset] &&
+		    (party->thread_count > 1 || party->threads[0]->tid != first->threads[0]->tid))
+			return moving && moving->metric > access->metric ? moving : access;
+	}
+	return moving;
 }
 
 static bool lacks_a_width(const struct lm_c2c_line *line)
@@ -294,18 +294,18 @@ static bool lacks_a_width(const struct lm_c2c_line *line)
 	return false;
 }
 
-static char *word_remedy(const struct lm_c2c_totals *totals, const struct lm_c2c_line *line,
-			 const struct party_list *list)
+static char *word_remedy(const struct lm_c2c_totals *totals, const struct dispute *dispute)
 {
+	const struct lm_c2c_line *line = dispute->cause->lines[0];
+
 	if (line->runtime)
 		return NULL;
 	switch (line->sharing) {
 	case LM_C2C_FALSE_SHARING:
 	case LM_C2C_MIXED_SHARING:
-		return word_separation(list);
+		return separation_remedy(dispute);
 	case LM_C2C_TRUE_SHARING:
-		return xstrdup(
-			"padding will not help: update it less often, or give each thread a copy");
+		return true_sharing_remedy(dispute);
 	case LM_C2C_SHARING_UNKNOWN:
 		/* The timer source decodes as it records, so a binary would add nothing. */
 		if (!is_inferred(totals) && lacks_a_width(line))
@@ -344,9 +344,16 @@ struct finding *finding_new(const struct lm_c2c_totals *totals, const struct lm_
 	struct party_list list = find_parties(&usage, totals->line_size);
 	size_t told =
 		list.count <= FINDING_STATEMENT_LIMIT ? list.count : FINDING_STATEMENT_LIMIT - 1;
+	const struct dispute dispute = {
+		.cause = cause,
+		.one = list.count ? list.parties[0].busiest->access : NULL,
+		.other = list.count ? rival_access(&list, line->sharing) : NULL,
+		.line_size = totals->line_size,
+	};
 
 	finding->title = word_title(totals, cause);
-	finding->remedy = word_remedy(totals, line, &list);
+	finding->remedy = word_remedy(totals, &dispute);
+	finding->proposal = lm_c2c_shares_falsely(line) ? propose_struct(&dispute) : NULL;
 	sort_array(list.parties, told, sizeof(*list.parties), by_offset);
 	for (size_t i = 0; i < told; i++)
 		finding->statements[finding->statement_count++] =
@@ -356,6 +363,7 @@ struct finding *finding_new(const struct lm_c2c_totals *totals, const struct lm_
 			"and %zu more such, which the line's table has", list.count - told);
 	if (scope)
 		finding->statements[finding->statement_count++] = scope;
+	finding->origins = word_origins(line);
 	free(list.parties);
 	return finding;
 }
@@ -378,5 +386,7 @@ void finding_free(struct finding *finding)
 		free(finding->statements[i]);
 	free(finding->title);
 	free(finding->remedy);
+	free(finding->proposal);
+	json_decref(finding->origins);
 	free(finding);
 }

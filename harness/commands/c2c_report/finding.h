@@ -4,6 +4,8 @@
 
 #include "commands/c2c_report/report.h"
 
+#include <jansson.h>
+
 #define FINDING_STATEMENT_LIMIT 6
 
 /* The texts hold names as raw bytes. */
@@ -12,7 +14,10 @@ struct finding {
 	/* "thread 7 writes `stats.hits` at a.c:40". One more may speak of the whole. */
 	char *statements[FINDING_STATEMENT_LIMIT + 1];
 	size_t statement_count;
+	json_t *origins; /* sentences: where its heap objects were allocated, or why that is unknown
+			  */
 	char *remedy; /* may be NULL */
+	char *proposal; /* the struct laid out anew, as lines of source; may be NULL */
 };
 
 struct finding *finding_new(const struct lm_c2c_totals *totals, const struct lm_c2c_finding *cause);

@@ -84,9 +84,14 @@ static json_t *line_view(const struct report *report, size_t index)
 	SET(view, "finding", sentence_view(finding->title));
 	SET(view, "statements", statements);
 	SET(view, "remedy", sentence_view(finding->remedy));
+	SET(view, "proposal", json_text(finding->proposal));
 	SET(view, "table", table);
 	for (size_t i = 0; i < finding->statement_count; i++)
 		PUSH(statements, json_pack("{so}", "parts", sentence_view(finding->statements[i])));
+	for (size_t i = 0; i < json_array_size(finding->origins); i++)
+		PUSH(statements, json_pack("{so}", "parts",
+					   sentence_view(json_string_value(
+						   json_array_get(finding->origins, i)))));
 	for (size_t i = 0; accesses[i]; i++)
 		add_table_row(table, &report->access_columns,
 			      (struct subject){ report, index, line, accesses[i] });

@@ -2,6 +2,7 @@
 #include "base/escape.h"
 #include "base/memory.h"
 #include "commands/c2c_report/finding.h"
+#include "commands/c2c_report/object.h"
 #include "commands/c2c_report/verdict.h"
 
 #include <math.h>
@@ -108,6 +109,35 @@ static json_t *stacks_json(const struct lm_c2c_access *access)
 	return stacks;
 }
 
+static json_t *call_json(const struct lm_c2c_code *code)
+{
+	return json_pack("{so so so so}", "source", json_text(code->source), "symbol",
+			 json_text(code->symbol), "binary", json_text(code->object),
+			 "binary_offset", json_address(code->object_offset));
+}
+
+static json_t *allocation_json(const struct lm_c2c_allocation *allocation)
+{
+	json_t *object = call_json(allocation->code);
+
+	SET(object, "address", json_address(allocation->address));
+	SET(object, "size", json_count(allocation->size));
+	SET(object, "variable", json_text(allocation->variable));
+	return object;
+}
+
+static void add_allocations(json_t *object, const struct lm_c2c_line *line)
+{
+	const struct lm_c2c_access *accesses[ALLOCATION_LIMIT];
+	size_t count = contended_allocations(line, accesses);
+	json_t *allocations = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(allocations, allocation_json(accesses[i]->allocation));
+	SET(object, "allocations", allocations);
+	SET(object, "untracked", json_text(why_untracked(line)));
+}
+
 static json_t *access_json(const struct lm_c2c_totals *totals, const struct lm_c2c_access *access)
 {
 	json_t *object = json_object();
@@ -115,6 +145,15 @@ static json_t *access_json(const struct lm_c2c_totals *totals, const struct lm_c
 	SET(object, "offset", json_integer(access->offset));
 	SET(object, "size", access->size ? json_integer(access->size) : json_null());
 	SET(object, "field", json_text(access->field));
+	SET(object, "expression", json_text(access->expression));
+	if (access->allocation) {
+		json_t *allocation = allocation_json(access->allocation);
+
+		SET(allocation, "offset", json_count(access->allocation_offset));
+		SET(object, "allocation", allocation);
+	}
+	if (access->caller)
+		SET(object, "caller", call_json(access->caller));
 	SET(object, "symbol", json_text(access->code->symbol));
 	SET(object, "source", json_text(access->code->source));
 	SET(object, "binary", json_text(access->code->object));
@@ -178,6 +217,7 @@ static json_t *line_json(const struct lm_c2c_totals *totals, const struct lm_c2c
 	SET(object, "type", json_text(line->type));
 	SET(object, "declaration", json_text(line->declaration));
 	SET(object, "mapping", json_text(line->mapping));
+	add_allocations(object, line);
 	SET(object, "finding", json_text(finding->title));
 	SET(object, "remedy", json_text(finding->remedy));
 	add_placement(object, totals, line->placement);
@@ -209,6 +249,7 @@ static json_t *finding_json(const struct lm_c2c_totals *totals, const struct lm_
 
 	for (size_t i = 0; i < finding->statement_count; i++)
 		json_array_append_new(statements, json_text(finding->statements[i]));
+	json_array_extend(statements, finding->origins);
 	for (size_t i = 0; i < cause->line_count; i++)
 		json_array_append_new(lines, member_json(totals, cause->lines[i]));
 	SET(object, "sharing", sharing_json(cause->sharing));
@@ -223,6 +264,8 @@ static json_t *finding_json(const struct lm_c2c_totals *totals, const struct lm_
 	SET(object, "finding", json_text(finding->title));
 	SET(object, "statements", statements);
 	SET(object, "remedy", json_text(finding->remedy));
+	SET(object, "proposal", json_text(finding->proposal));
+	add_allocations(object, first);
 	SET(object, "lines", lines);
 	return object;
 }

@@ -59,8 +59,16 @@ static void print_finding(FILE *out, const char *number, struct finding *worded)
 	print_wrapped(out, number, "      ", finding->title);
 	for (size_t i = 0; i < finding->statement_count; i++)
 		print_wrapped(out, "    ", "      ", finding->statements[i]);
+	for (size_t i = 0; i < json_array_size(finding->origins); i++)
+		print_wrapped(out, "    ", "      ",
+			      json_string_value(json_array_get(finding->origins, i)));
 	if (finding->remedy)
 		print_wrapped(out, "    => ", "       ", finding->remedy);
+	for (char *rest = finding->proposal; rest && *rest;) {
+		AUTOFREE char *line = escape_text(strsep(&rest, "\n"));
+
+		fprintf(out, "         %s\n", line);
+	}
 }
 
 static void print_cause(FILE *out, const struct report *report, const struct lm_c2c_finding *cause)

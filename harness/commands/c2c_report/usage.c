@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#define RARE_ONE_IN 20
+
 /* A write shows a thread's part better than a read does, and more samples better than fewer. */
 static bool shows_better(const struct lm_c2c_thread *thread, const struct lm_c2c_thread *other)
 {
@@ -22,7 +24,10 @@ static void add_touch(struct usage *usage, const struct lm_c2c_access *access,
 		touch->thread = thread;
 		touch->access = access;
 	}
-	touch->size = MAX(touch->size, access->size);
+	/* The costliest comes first, and a rare one after it may be the memset() that set it up. */
+	if (access->metric * RARE_ONE_IN >= touch->access->metric ||
+	    (thread->reads + thread->writes) * RARE_ONE_IN >= touch->reads + touch->writes)
+		touch->size = MAX(touch->size, access->size);
 	touch->reads += thread->reads;
 	touch->writes += thread->writes;
 	touch->contends |= thread->contends;

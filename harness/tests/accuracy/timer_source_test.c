@@ -156,8 +156,16 @@ Test(timer_source, splits_an_access_that_straddles_two_lines)
 	cr_expect_eq(width_at(document, lines + 64), 5);
 }
 
-Test(timer_source, says_how_much_time_went_to_generated_code)
+Test(timer_source, decodes_generated_code_and_names_it_by_its_perf_map)
 {
-	record_operand("generated");
-	cr_expect_gt(number_at(report(NULL), "jit_share"), 0.5);
+	char *rest = record("tests/programs/awkward_operands", "generated", NULL).out;
+	uint64_t address = strtoull(rest, &rest, 16);
+	long pid = strtol(rest, &rest, 10);
+
+	cr_expect_eq(width_at(report("--show-all"), address), 8);
+	cr_expect_lt(number_at(report(NULL), "jit_share"), 0.5);
+	scratch_file(text_of("root/tmp/perf-%ld.map", pid),
+		     text_of("junk\n%s d void Stats.count()\r\n", rest + 1));
+	assert_contains(LINESMAN("c2c", "report", "--json", "--show-all", "--symfs", "root").out,
+			"\"void Stats.count()\"");
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 static __thread volatile long thread_local_count;
 static char lines[128] __attribute__((aligned(64)));
@@ -22,14 +23,23 @@ static void straddling_operand(void)
 		++*(volatile unaligned_word *)(lines + 61);
 }
 
+static void (*generated)(char *counter);
+
+static void generated_operand(void)
+{
+	generated(lines);
+}
+
 static void (*generate_code(void))(void)
 {
 #ifdef __x86_64__
-	/* mov $0x10000,%eax; 1: dec %eax; jnz 1b; ret */
-	static const uint8_t code[] = { 0xb8, 0, 0, 1, 0, 0xff, 0xc8, 0x75, 0xfc, 0xc3 };
+	/* mov $0x10000,%eax; 1: incq (%rdi); dec %eax; jnz 1b; ret */
+	static const uint8_t code[] = { 0xb8, 0,    0,	  1,	0,    0x48, 0xff,
+					0x07, 0xff, 0xc8, 0x75, 0xf9, 0xc3 };
 #else
-	/* mov w0,#0x10000; 1: subs w0,w0,#1; b.ne 1b; ret */
-	static const uint32_t code[] = { 0x52a00020, 0x71000400, 0x54ffffe1, 0xd65f03c0 };
+	/* mov w1,#0x10000; 1: str x1,[x0]; subs w1,w1,#1; b.ne 1b; ret */
+	static const uint32_t code[] = { 0x52a00021, 0xf9000001, 0x71000421, 0x54ffffc1,
+					 0xd65f03c0 };
 #endif
 	char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -38,7 +48,9 @@ static void (*generate_code(void))(void)
 		return NULL;
 	memcpy(page, code, sizeof(code));
 	__builtin___clear_cache(page, page + sizeof(code));
-	return (void (*)(void))page;
+	generated = (void (*)(char *))page;
+	printf("%p %d %p", (void *)lines, getpid(), (void *)page);
+	return generated_operand;
 }
 
 int main(int argc, char **argv)

@@ -206,7 +206,8 @@ Test(c2c_record, bad_usage_is_refused_with_the_remedy)
 		{ "-C", "60000", NULL, "not online" },
 		{ "-u", "-k", "true", "exclude each other" },
 		{ "--source=timer", "-F1000000", "true", "100000 or less" },
-		{ "--call-graph", "dwarf", "true", "takes only fp" },
+		{ "--call-graph", "lbr", "true", "takes fp or dwarf" },
+		{ "--call-graph", "dwarf,1M", "true", "1 to 65528 bytes" },
 		{ "-F9", "-c9", "true", "exclude each other" },
 	};
 

@@ -1,5 +1,6 @@
 /* What a finding names, and what it advises. */
 #include "commands/c2c_report/remedy.h"
+#include "language.h"
 #include "support/run.h"
 #include "support/scratch.h"
 #include "tests/c2c/recordings.h"
@@ -9,12 +10,23 @@
 /* For two fields of objects that start @distance bytes apart. */
 static const char *remedy(const char *object, const char *one, const char *other, int distance)
 {
-	const struct lm_c2c_access first = { .field = one, .object = object };
-	const struct lm_c2c_access second = {
-		.offset = 32, .field = other, .object = object, .object_offset = distance
-	};
+	const struct lm_struct type = { .name = object };
+	const struct lm_c2c_instance here = { &type, 0 }, there = { &type, distance };
+	const struct lm_c2c_code code = { 0 };
+	const struct lm_c2c_access first = { .field = one,
+					     .object = object,
+					     .code = &code,
+					     .instances =
+						     &(const struct lm_c2c_instance *){ &here },
+					     .instance_count = starts_with(object, "struct") };
+	struct lm_c2c_access second = first;
 
-	return keep(separation_remedy(&second, &first, 64));
+	second.offset = 32;
+	second.field = other;
+	second.object_offset = distance;
+	second.instances = &(const struct lm_c2c_instance *){ &there };
+	return keep(separation_remedy(
+		&(struct dispute){ &(struct lm_c2c_finding){ 0 }, &second, &first, 64 }));
 }
 
 Test(sharing_finding, fields_of_one_object_are_told_from_neighbouring_objects)
@@ -32,6 +44,7 @@ Test(sharing_finding, neither_a_pointer_nor_an_unknown_index_is_told_to_be_align
 {
 	assert_contains(remedy("struct s", "struct s.a[]", "struct s.a[]", 32),
 			"each thread's data");
+	assert_contains(remedy("count", "count", "count", 8), "each thread's data");
 	assert_contains(remedy("sums[]", "sums[]", "sums[]", 32), "each thread's data");
 	assert_contains(remedy("*in", "*in", "*out", 0), "each thread's data");
 }

@@ -1,0 +1,191 @@
+/*
+ * The allocating functions. Each has a quick half, which for a muted site jumps straight to the
+ * allocator, and a slow half. That is reached by a jump too, and so sees the caller's frame.
+ */
+#include "tracker/tracker.h"
+
+#include "language.h"
+
+#include <dlfcn.h>
+#include <malloc.h>
+
+#define SLOW __attribute__((noinline, cold))
+#define LARGEST_TOLD_SIZE 512
+
+#define SITE(size) site_of((uintptr_t)__builtin_return_address(0), __builtin_dwarf_cfa(), size)
+#define CALLER                                                           \
+	((struct lm_log_caller){ (uintptr_t)__builtin_return_address(0), \
+				 (uintptr_t)__builtin_dwarf_cfa(),       \
+				 *(uintptr_t *)__builtin_frame_address(0) })
+
+static void free_early(void *object);
+
+static struct {
+	void *(*malloc)(size_t size);
+	void (*free)(void *object);
+	void *(*calloc)(size_t count, size_t size);
+	void *(*realloc)(void *object, size_t size);
+	void *(*memalign)(size_t alignment, size_t size);
+	void *(*aligned_alloc)(size_t alignment, size_t size);
+	int (*posix_memalign)(void **object, size_t alignment, size_t size);
+	bool sought;
+} next = { .free = free_early };
+
+/* It runs before there is a second thread. Old versions of dlsym() try calloc(), and can do
+ * without.
+ */
+static void find_functions(void)
+{
+	if (next.sought)
+		return;
+	next.sought = true;
+	next.malloc = dlsym(RTLD_NEXT, "malloc");
+	next.free = dlsym(RTLD_NEXT, "free");
+	next.realloc = dlsym(RTLD_NEXT, "realloc");
+	next.memalign = dlsym(RTLD_NEXT, "memalign");
+	next.aligned_alloc = dlsym(RTLD_NEXT, "aligned_alloc");
+	next.posix_memalign = dlsym(RTLD_NEXT, "posix_memalign");
+	next.calloc = dlsym(RTLD_NEXT, "calloc");
+}
+
+static void free_early(void *object)
+{
+	find_functions();
+	if (next.free != free_early)
+		next.free(object);
+}
+
+/* The library is linked so that `malloc` is our own, whichever the program uses. */
+enum lm_heap_tracking find_allocator(void)
+{
+	find_functions();
+	if (dlsym(RTLD_DEFAULT, "malloc") != (void *)malloc)
+		return LM_HEAP_OWN_ALLOCATOR;
+	return (void *)next.malloc == dlsym(RTLD_NEXT, "__libc_malloc") ? LM_HEAP_TRACKED
+									: LM_HEAP_MALLOC_ONLY;
+}
+
+/* The depth of the stack and the size tell apart the callers of a wrapper, such as operator new. */
+static inline uint64_t site_of(uint64_t return_address, const void *stack_pointer, size_t size)
+{
+	return ((return_address << 16 ^ (uintptr_t)stack_pointer) +
+		(MIN(size, LARGEST_TOLD_SIZE) >> 3 << 10)) *
+	       0x9e3779b97f4a7c15;
+}
+
+static inline bool is_muted(uint64_t site)
+{
+	return __builtin_expect(__atomic_load_n(&shared.log.muted[slot_of_site(site)],
+						__ATOMIC_RELAXED) == (uint32_t)site,
+				true);
+}
+
+static inline bool may_be_logged(const void *object)
+{
+	return __builtin_expect(__atomic_load_n(&marks[mark_of(object)], __ATOMIC_RELAXED), false);
+}
+
+static void *note(void *object, size_t size, uint64_t site, struct lm_log_caller caller)
+{
+	if (admit_site(site))
+		log_allocation(object, size, caller);
+	return object;
+}
+
+SLOW static void *malloc_slowly(size_t size, uint64_t site)
+{
+	find_functions();
+	return next.malloc ? note(next.malloc(size), size, site, CALLER) : NULL;
+}
+
+INTERPOSED void *malloc(size_t size)
+{
+	uint64_t site = SITE(size);
+
+	return is_muted(site) ? next.malloc(size) : malloc_slowly(size, site);
+}
+
+SLOW static void *calloc_slowly(size_t count, size_t size, uint64_t site)
+{
+	find_functions();
+	return next.calloc ? note(next.calloc(count, size), count * size, site, CALLER) : NULL;
+}
+
+INTERPOSED void *calloc(size_t count, size_t size)
+{
+	uint64_t site = SITE(count * size);
+
+	return is_muted(site) ? next.calloc(count, size) : calloc_slowly(count, size, site);
+}
+
+SLOW static void *realloc_slowly(void *object, size_t size, uint64_t site)
+{
+	find_functions();
+	log_release(object);
+	object = next.realloc(object, size);
+	return is_muted(site) ? object : note(object, size, site, CALLER);
+}
+
+INTERPOSED void *realloc(void *object, size_t size)
+{
+	uint64_t site = SITE(size);
+
+	return is_muted(site) && !may_be_logged(object) ? next.realloc(object, size)
+							: realloc_slowly(object, size, site);
+}
+
+SLOW static void *align_slowly(size_t alignment, size_t size, uint64_t site,
+			       void *(*const *allocate)(size_t, size_t))
+{
+	find_functions();
+	return note((*allocate)(alignment, size), size, site, CALLER);
+}
+
+INTERPOSED void *memalign(size_t alignment, size_t size)
+{
+	uint64_t site = SITE(size);
+
+	return is_muted(site) ? next.memalign(alignment, size)
+			      : align_slowly(alignment, size, site, &next.memalign);
+}
+
+INTERPOSED void *aligned_alloc(size_t alignment, size_t size)
+{
+	uint64_t site = SITE(size);
+
+	return is_muted(site) ? next.aligned_alloc(alignment, size)
+			      : align_slowly(alignment, size, site, &next.aligned_alloc);
+}
+
+SLOW static int posix_memalign_slowly(void **object, size_t alignment, size_t size, uint64_t site)
+{
+	int error;
+
+	find_functions();
+	error = next.posix_memalign(object, alignment, size);
+	if (!error)
+		note(*object, size, site, CALLER);
+	return error;
+}
+
+INTERPOSED int posix_memalign(void **object, size_t alignment, size_t size)
+{
+	uint64_t site = SITE(size);
+
+	return is_muted(site) ? next.posix_memalign(object, alignment, size)
+			      : posix_memalign_slowly(object, alignment, size, site);
+}
+
+SLOW static void free_slowly(void *object)
+{
+	log_release(object);
+	next.free(object);
+}
+
+INTERPOSED void free(void *object)
+{
+	if (may_be_logged(object))
+		free_slowly(object);
+	else
+		next.free(object);
+}
