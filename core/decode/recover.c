@@ -230,6 +230,7 @@ static void collect_step(const struct lm_solution *solution, uint64_t start, siz
 		}
 		if (i == stalling) {
 			block->lost = access;
+			block->lost.flags |= solution->path->looped ? LM_ACCESS_LOOPED : 0;
 			block->outcome = LM_TICK_LOST_ADDRESS;
 		}
 	}

@@ -183,6 +183,29 @@ static size_t predecessor(const struct walk *walk, size_t index, size_t *loop_en
 	return ways == 1 ? found : LM_NOWHERE;
 }
 
+/* Whether the branches to @index only enter a loop that has it in the middle. */
+static bool is_loop_entry(const struct lm_routine *routine, size_t index)
+{
+	size_t limit = MIN(routine->count, index + LM_PATH_REACH), end = index, head;
+	bool straight = true;
+
+	while (end < limit && lm_routine_branch_target(routine, end) >= index)
+		end++;
+	if (end == limit)
+		return false;
+	head = lm_routine_branch_target(routine, end);
+	for (size_t i = head; straight && i < end; i++)
+		straight = lm_routine_branch_target(routine, i) == LM_NOWHERE;
+	while (lm_routine_falls_into(routine, end + 1))
+		end++;
+	/* Code that the loop falls into or branches out to may be part of a loop around it. */
+	for (uint32_t link = routine->links[index].first_source; link;
+	     link = routine->links[link - 1].next_source)
+		if (link - 1 >= head && (link - 1 <= end || !straight))
+			return false;
+	return true;
+}
+
 static size_t successor(const struct walk *walk, size_t index)
 {
 	const struct lm_instruction *instruction = &walk->routine->instructions[index];
@@ -215,6 +238,7 @@ static void walk_back(struct walk walk, size_t index, bool after_previous, struc
 					? index - 1
 					: loop_end;
 			path->assumed = true;
+			path->looped = previous == index - 1 && is_loop_entry(walk.routine, index);
 		}
 		if (previous == LM_NOWHERE ||
 		    walk.routine->instructions[previous].flow == LM_FLOW_CALL)
@@ -239,7 +263,7 @@ bool lm_routine_path(const struct lm_routine *routine, uint64_t offset,
 	if (first == LM_NOWHERE)
 		return false;
 	path->count = 0;
-	path->assumed = false;
+	path->assumed = path->looped = false;
 	walk_back(walk, first, after_previous, path);
 	path->now = path->count;
 	do {

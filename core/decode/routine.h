@@ -32,6 +32,7 @@ struct lm_path {
 	size_t now; /* the index of the one at the IP, which has not run */
 	/* There are several ways to the IP, and those before @now are only the likeliest. */
 	bool assumed;
+	bool looped; /* the others only enter the loop that this one goes round */
 };
 
 /* NULL for an unknown instruction set. */

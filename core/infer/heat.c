@@ -5,12 +5,25 @@
 #include <string.h>
 
 #define LINE_LIMIT 8192
+#define STORED_LINE_LIMIT 1024 /* a stream of stores must leave room for stalls */
 /* One stall may be a stream passing by. */
 #define LEAST_HEAT 2
-/* A line is forgotten after this long without a stall, in nanoseconds. */
+/*
+ * Few ticks come near a store that never stalls itself, so each counts more: from the second on a
+ * line, or at once while the lines are so few that the stores are no stream.
+ */
+#define STORE_HEAT 4
+#define FEW_LINES 32
+#define STALLED_LATELY 20000000 /* nanoseconds, as are the lifetimes */
+/* A line is forgotten after this long without heat. */
 #define LIFETIME 200000000
+#define STORED_LIFETIME 900000000
+/* So many turns settle whether threads contend, however cold their line is. */
+#define CONFIRMING_TURNS 12
 /* So many turns show every word twice. */
 #define SEARCHING_TURNS 4
+#define COVERING_TURNS 2 /* once */
+#define PRESSING_PRIORITY 512 /* that of a line that 32 ticks stalled on */
 
 void lm_heat_init(struct lm_heat *heat)
 {
@@ -53,19 +66,30 @@ static void note_user(struct lm_hot_line *line, int32_t tid, const struct lm_acc
 	line->users[0] = user;
 }
 
+/* A store waits in a buffer, and what stalls for it is a later lock, fence or store. */
+static bool may_stall_later(const struct lm_access *access)
+{
+	return access->role == LM_ACCESS_BYSTANDER &&
+	       (access->flags & (LM_ACCESS_WRITE | LM_ACCESS_FRAME)) == LM_ACCESS_WRITE;
+}
+
 const struct lm_hot_line *lm_heat_add(struct lm_heat *heat, struct lm_line_identity key,
 				      int32_t tid, uint64_t time, const struct lm_access *access)
 {
-	bool stalling = access->role == LM_ACCESS_STALLING;
-	struct lm_hot_line *line = stalling && heat->lines.count < LINE_LIMIT
-					   ? lm_table_add(&heat->lines, &key)
-					   : lm_table_find(&heat->lines, &key);
+	bool stalling = access->role == LM_ACCESS_STALLING, storing = may_stall_later(access);
+	size_t room = stalling ? LINE_LIMIT : storing * STORED_LINE_LIMIT;
+	struct lm_hot_line *line = heat->lines.count < room ? lm_table_add(&heat->lines, &key)
+							    : lm_table_find(&heat->lines, &key);
 
 	if (!line)
 		return NULL;
 	if (stalling) {
 		line->heat++;
-		line->last_stall = time;
+		line->last_heat = line->last_stall = time;
+	} else if (storing && time != line->last_heat && time > line->last_stall + STALLED_LATELY) {
+		line->stored = line->last_heat || heat->lines.count <= FEW_LINES;
+		line->heat += line->stored ? STORE_HEAT : 1;
+		line->last_heat = time;
 	}
 	line->written |= access->flags & LM_ACCESS_WRITE;
 	line->beyond_frame |= !(access->flags & LM_ACCESS_FRAME);
@@ -73,19 +97,41 @@ const struct lm_hot_line *lm_heat_add(struct lm_heat *heat, struct lm_line_ident
 	return line;
 }
 
+/* Ticks will show no more of a line that is only stored to, so watchpoints must. */
+static bool is_pressing(const struct lm_hot_line *line)
+{
+	return line->stored && line->watch_count < (lm_line_looks_contended(line) ? CONFIRMING_TURNS
+										  : COVERING_TURNS);
+}
+
 /*
  * Heat builds up until a line is watched, so each gets a turn in proportion to its cost. One that
- * two threads use, one writing, is the likeliest to matter; one that has had a few turns without
- * showing that, or that holds only a thread's locals, is the least likely.
+ * two threads use, one writing, is the likeliest to matter, until it is well known; one that has
+ * had a few turns without showing that, or that holds only a thread's locals, is the least likely.
  */
 static uint64_t priority(const struct lm_hot_line *line)
 {
-	if (line->heat < LEAST_HEAT)
-		return 0;
-	if (lm_line_looks_contended(line))
-		return line->heat * 32ULL;
-	return (uint64_t)line->heat * (line->watch_count < SEARCHING_TURNS ? 4 : 1) *
-	       (line->beyond_frame ? 4 : 1);
+	uint64_t least = is_pressing(line) ? PRESSING_PRIORITY / (1 + line->watch_count) : 0;
+	uint64_t weight =
+		(line->watch_count < SEARCHING_TURNS ? 4 : 1) * (line->beyond_frame ? 4 : 1);
+
+	if (lm_line_looks_contended(line)) {
+		weight = line->watch_count < CONFIRMING_TURNS ? 32 : 8;
+		least *= 4;
+	}
+	return MAX(line->heat < LEAST_HEAT ? 0 : line->heat * weight, least);
+}
+
+bool lm_heat_is_pressing(const struct lm_heat *heat)
+{
+	for (size_t i = 0; i < heat->lines.count; i++) {
+		const struct lm_hot_line *line = lm_table_at(&heat->lines, i);
+
+		if (is_pressing(line) &&
+		    (heat->lines.count <= FEW_LINES || lm_line_looks_contended(line)))
+			return true;
+	}
+	return false;
 }
 
 void lm_heat_forget(struct lm_heat *heat, uint64_t time)
@@ -94,7 +140,9 @@ void lm_heat_forget(struct lm_heat *heat, uint64_t time)
 		const struct lm_hot_line *line = lm_table_at(&heat->lines, i);
 		struct lm_line_identity key = line->key;
 
-		if (line->last_stall + LIFETIME < time)
+		if (line->last_heat +
+			    (line->last_stall == line->last_heat ? LIFETIME : STORED_LIFETIME) <
+		    time)
 			lm_table_remove(&heat->lines, &key);
 	}
 }

@@ -1,4 +1,4 @@
-/* The lines that threads stall on, and which of them to watch next. */
+/* The lines that threads stall on or keep writing, and which of them to watch next. */
 #ifndef LM_INFER_HEAT_H
 #define LM_INFER_HEAT_H
 
@@ -25,12 +25,14 @@ struct lm_line_user {
 
 struct lm_hot_line {
 	struct lm_line_identity key;
-	uint32_t heat; /* stalling ticks since it was last watched */
+	uint32_t heat; /* stalling ticks since it was last watched; stores count too */
 	uint32_t watch_count;
-	uint64_t last_stall;
+	uint64_t last_stall; /* 0 for never */
+	uint64_t last_heat;
 	struct lm_line_user users[LM_LINE_USER_LIMIT]; /* the latest first */
 	uint8_t user_count;
 	bool written;
+	bool stored; /* in earnest, without a stall of its own */
 	bool beyond_frame; /* it was reached other than as a local variable */
 };
 
@@ -56,13 +58,16 @@ static inline bool lm_line_is_shared(struct lm_line_identity key)
 
 /*
  * Notes an access that lies within one line. Returns the line, valid until the next call, or NULL
- * if no thread has stalled on it lately.
+ * if no thread has stalled on it or written it lately.
  */
 const struct lm_hot_line *lm_heat_add(struct lm_heat *heat, struct lm_line_identity key,
 				      int32_t tid, uint64_t time, const struct lm_access *access);
 
 /* Drops the lines that have gone cold by @time. The table is bounded, and this makes room. */
 void lm_heat_forget(struct lm_heat *heat, uint64_t time);
+
+/* Whether some line should be watched soon, whatever the search has cost so far. */
+bool lm_heat_is_pressing(const struct lm_heat *heat);
 
 /* The line that most deserves watchpoints, which counts as watched from now on; or NULL. */
 const struct lm_hot_line *lm_heat_choose(struct lm_heat *heat);

@@ -8,18 +8,13 @@
 #include "infer/recall.h"
 #include "infer/registers.h"
 #include "infer/routine_cache.h"
+#include "infer/timer.h"
 #include "infer/watch_pace.h"
 #include "infer/watch_plan.h"
 #include "language.h"
 
-#define SECOND 1000000000ULL
 #define MILLISECOND 1000000ULL
 
-/* A prime, so as not to keep step with a program's own timers. */
-#define DEFAULT_FREQUENCY 997
-#define FREQUENCY_LIMIT 100000 /* the kernel's timer does not go faster */
-/* Enough for the locals of most unoptimised functions. */
-#define STACK_SAMPLE_SIZE 256
 /* Enough to get out of an unoptimised std::lock_guard. */
 #define CALLER_LIMIT 5
 
@@ -28,6 +23,7 @@
 struct lm_infer {
 	struct lm_resolver *resolver;
 	struct lm_infer_output output;
+	struct lm_timer timer;
 	struct lm_routine_cache routines;
 	struct lm_recall recall;
 	struct lm_roster roster;
@@ -38,37 +34,13 @@ struct lm_infer {
 	struct lm_watch_planner planner;
 	struct lm_watch_pace pace;
 	uint64_t next_watch;
+	uint64_t next_look; /* for a line that cannot wait until then */
 	unsigned int refusals;
-	const struct lm_sampler *sampler;
+	uint64_t latest_time; /* of the records that were passed on */
 	bool hits_drained; /* in this round of the sampler's */
 };
 
 DEFINE_AUTO(lm_infer);
-
-static int add_timer(struct lm_infer *infer, const struct lm_infer_options *options,
-		     struct lm_sampler *sampler, struct lm_recording *recording,
-		     struct lm_error *err)
-{
-	const struct perf_event_attr timer = {
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period = SECOND / (options->frequency ?: DEFAULT_FREQUENCY),
-		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
-			       (options->call_chains ? PERF_SAMPLE_CALLCHAIN : 0),
-		.sample_regs_user = lm_sampled_register_mask(),
-		.sample_stack_user = STACK_SAMPLE_SIZE,
-		.exclude_kernel = !options->kernel,
-		.exclude_hv = 1,
-		.exclude_idle = 1,
-		.exclude_callchain_kernel = 1,
-	};
-	LM_OPTIONS(lm_sampler_event, event, .attr = &timer, .name = "cpu-clock",
-		   .user_if_refused = true);
-	int result = lm_sampler_add(sampler, &event, err);
-
-	return result < 0 ? result
-			  : lm_infer_output_describe(&infer->output, &timer, recording, err);
-}
 
 int lm_infer_new(const struct lm_context *context, const struct lm_infer_options *given,
 		 struct lm_sampler *sampler, struct lm_recording *recording,
@@ -85,10 +57,6 @@ int lm_infer_new(const struct lm_context *context, const struct lm_infer_options
 		return LM_FAIL(err, -ENOTSUP,
 			       "the timer source decodes only x86-64 and arm64 code; "
 			       "use the hardware source on this machine");
-	if (options.frequency > FREQUENCY_LIMIT)
-		return LM_FAIL(err, -EINVAL,
-			       "the timer cannot tick %u times a second; ask for %u or less",
-			       options.frequency, FREQUENCY_LIMIT);
 	infer = calloc(1, sizeof(*infer));
 	if (!infer)
 		return LM_FAIL_MEMORY(err);
@@ -105,8 +73,7 @@ int lm_infer_new(const struct lm_context *context, const struct lm_infer_options
 		if (!infer->watchpoints)
 			return LM_FAIL_MEMORY(err);
 	}
-	infer->sampler = sampler;
-	result = add_timer(infer, &options, sampler, recording, err);
+	result = lm_timer_add(&infer->timer, &options, sampler, &infer->output, recording, err);
 	if (!result)
 		*made = TAKE(infer);
 	return result;
@@ -117,6 +84,7 @@ void lm_infer_free(struct lm_infer *infer)
 	if (!infer)
 		return;
 	lm_watchpoints_free(infer->watchpoints);
+	lm_timer_release(&infer->timer);
 	lm_routine_cache_release(&infer->routines);
 	lm_recall_release(&infer->recall);
 	lm_roster_release(&infer->roster);
@@ -166,18 +134,15 @@ static int emit(struct lm_infer *infer, const struct lm_moment *moment, struct l
 	return emit_in_line(infer, moment, &access, cost, err);
 }
 
-static int recover(struct lm_infer *infer, const struct lm_sample *tick, struct lm_block *block,
-		   struct lm_error *err)
+static int recover(struct lm_infer *infer, struct lm_roster_thread *thread,
+		   const struct lm_sample *tick, struct lm_block *block, struct lm_error *err)
 {
-	struct lm_roster_thread *thread = lm_roster_enter(&infer->roster, tick->pid, tick->tid);
 	struct lm_located_routine located;
 	struct lm_thread_state state;
 	int result;
 
 	block->count = 0;
 	block->outcome = LM_TICK_KERNEL;
-	if (!thread)
-		return LM_FAIL_MEMORY(err);
 	thread->last_tick = tick->time;
 	thread->last_cpu = tick->cpu;
 	if ((tick->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
@@ -191,6 +156,7 @@ static int recover(struct lm_infer *infer, const struct lm_sample *tick, struct 
 		state.thread_pointer = thread->thread_pointer;
 		lm_routine_recover(located.routine, located.start, &state, block);
 	} while (block->wants_thread_pointer && lm_roster_seek_thread_pointer(thread));
+	lm_suspect_global(tick->tid, block);
 	lm_recall_apply(&infer->recall, tick->tid, tick->time, block);
 	return 0;
 }
@@ -210,13 +176,18 @@ static int emit_stalling(struct lm_infer *infer, const struct lm_sample *tick,
 	return emit(infer, &moment, *access, tick->period, err);
 }
 
-static int take_tick(struct lm_infer *infer, const struct lm_record *record, struct lm_error *err)
+static int take_tick(struct lm_infer *infer, const struct lm_sample *tick, struct lm_error *err)
 {
-	const struct lm_sample *tick = &record->sample;
 	const struct lm_moment moment = lm_moment_of(tick);
+	struct lm_roster_thread *thread = lm_roster_enter(&infer->roster, tick->pid, tick->tid);
 	struct lm_block block = { 0 };
-	int result = recover(infer, tick, &block, err);
+	int result;
 
+	if (!thread)
+		return LM_FAIL_MEMORY(err);
+	if (!lm_timer_take_tick(&infer->timer, thread, tick))
+		return 0;
+	result = recover(infer, thread, tick, &block, err);
 	if (result)
 		return result;
 	infer->totals.ticks++;
@@ -228,7 +199,7 @@ static int take_tick(struct lm_infer *infer, const struct lm_record *record, str
 		lm_heat_add(&infer->heat,
 			    lm_line_identify(infer->resolver, tick->pid, block.lost.address),
 			    tick->tid, tick->time, &block.lost);
-	result = lm_infer_output_tick(&infer->output, record, block.outcome, err);
+	result = lm_infer_output_tick(&infer->output, tick, block.outcome, err);
 	for (size_t i = 0; !result && i < block.count; i++)
 		result = block.accesses[i].role == LM_ACCESS_STALLING
 				 ? emit_stalling(infer, tick, &block.accesses[i], err)
@@ -251,6 +222,8 @@ static int take_hit(struct lm_infer *infer, struct lm_watch_hit *hit, struct lm_
 	    !lm_routine_explain_hit(located.routine, located.start, &hit->state, hit->word,
 				    LM_WORD_SIZE, &access))
 		return result;
+	if (hit->complete)
+		access.flags |= LM_ACCESS_COMPLETE;
 	lm_recall_hit(&infer->recall, hit->tid, hit->time, &access);
 	return emit(infer, &moment, access, 0, err);
 }
@@ -277,11 +250,13 @@ static int deliver(void *user, const struct lm_record *record, struct lm_error *
 
 	if (result)
 		return result;
+	infer->latest_time = MAX(infer->latest_time, lm_record_time(record));
 	if (record->type == PERF_RECORD_SAMPLE)
-		return take_tick(infer, record, err);
+		return take_tick(infer, &record->sample, err);
 	if (record->type == LM_RECORD_FINISHED_ROUND)
 		infer->hits_drained = false;
-	if (lm_roster_apply(&infer->roster, record))
+	if (lm_roster_apply(&infer->roster, record) ||
+	    lm_shortfall_apply(&infer->timer.shortfall, record))
 		return LM_FAIL_MEMORY(err);
 	lm_watch_planner_apply(&infer->planner, record);
 	record = lm_restore_moved_code(infer->resolver, record, &restored);
@@ -319,18 +294,25 @@ static int move_watchpoints(struct lm_infer *infer, uint64_t now, struct lm_erro
 
 int lm_infer_watch(struct lm_infer *infer, int *timeout_ms, struct lm_error *err)
 {
-	uint64_t now = lm_sampler_now(infer->sampler);
-	int result = 0;
+	uint64_t now = lm_sampler_now(infer->timer.sampler);
+	int result = lm_timer_adjust(&infer->timer, infer->latest_time, err);
+	bool watches = infer->watchpoints && !infer->totals.watchpoint_error;
 
-	if (now >= infer->next_watch) {
+	if (!result && now >= infer->next_look) {
 		/* Even without watchpoints, heat tells which stack lines are worth recording. */
 		lm_heat_forget(&infer->heat, now);
-		infer->next_watch = now + LM_LAST_WATCH_INTERVAL;
-		if (infer->watchpoints && !infer->totals.watchpoint_error)
+		if (watches && (now >= infer->next_watch || lm_heat_is_pressing(&infer->heat)))
 			result = move_watchpoints(infer, now, err);
+		infer->next_look = now + (watches ? lm_watch_pace_interval(&infer->pace)
+						  : LM_LAST_WATCH_INTERVAL);
 	}
-	*timeout_ms = (int)((infer->next_watch - now + MILLISECOND - 1) / MILLISECOND);
+	*timeout_ms = (int)((infer->next_look - now + MILLISECOND - 1) / MILLISECOND);
 	return result;
+}
+
+int lm_infer_finish(struct lm_infer *infer, struct lm_error *err)
+{
+	return lm_timer_write_count(&infer->timer, infer->latest_time, err);
 }
 
 const struct lm_infer_totals *lm_infer_totals(const struct lm_infer *infer)

@@ -59,16 +59,15 @@ static void begin_sample(struct lm_record *record, const struct lm_record_event 
 	};
 }
 
-int lm_infer_output_tick(const struct lm_infer_output *output, const struct lm_record *sampled,
+int lm_infer_output_tick(const struct lm_infer_output *output, const struct lm_sample *tick,
 			 enum lm_tick_outcome outcome, struct lm_error *err)
 {
-	const struct lm_sample *tick = &sampled->sample;
 	const struct lm_moment moment = lm_moment_of(tick);
 	_Alignas(4) uint8_t payload[LM_TICK_PAYLOAD_SIZE];
 	struct lm_record record;
 
 	lm_tick_encode(outcome, payload);
-	begin_sample(&record, output->ticks, sampled->misc, &moment);
+	begin_sample(&record, output->ticks, tick->misc, &moment);
 	record.sample.ip = tick->ip;
 	record.sample.period = tick->period;
 	record.sample.raw = (struct lm_bytes){ payload, sizeof(payload) };

@@ -31,7 +31,7 @@ static inline struct lm_moment lm_moment_of(const struct lm_sample *tick)
 int lm_infer_output_describe(struct lm_infer_output *output, const struct perf_event_attr *timer,
 			     struct lm_recording *recording, struct lm_error *err);
 
-int lm_infer_output_tick(const struct lm_infer_output *output, const struct lm_record *sampled,
+int lm_infer_output_tick(const struct lm_infer_output *output, const struct lm_sample *tick,
 			 enum lm_tick_outcome outcome, struct lm_error *err);
 int lm_infer_output_access(const struct lm_infer_output *output, const struct lm_moment *moment,
 			   const struct lm_access *access, uint64_t cost, struct lm_error *err);

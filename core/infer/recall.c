@@ -1,10 +1,16 @@
 #include "infer/recall.h"
 
+#include <sys/uio.h>
+
 #define INSTRUCTION_LIMIT 16384
 #define LIFETIME 250000000 /* nanoseconds */
 /* Sightings of one address in a row: more are needed once the instruction has used another. */
 #define FIRST_STREAK 2
 #define LATER_STREAK 8
+/* So many ticks at one place in a loop, each within so long of the last, are not all its entries.
+ */
+#define LOOPED_STREAK 8
+#define LOOPED_GAP 20000000
 
 struct key {
 	uint64_t ip;
@@ -18,6 +24,9 @@ struct memory {
 	uint64_t watched_address;
 	uint64_t watched_time;
 	unsigned int sightings_needed;
+	unsigned int looped_streak;
+	uint64_t looped_address;
+	uint64_t looped_time;
 };
 
 void lm_recall_init(struct lm_recall *recall)
@@ -67,9 +76,34 @@ static uint64_t recall_address(const struct memory *memory, uint64_t suspected, 
 	return fresh && memory->address == suspected ? suspected : 0;
 }
 
+void lm_suspect_global(int32_t tid, struct lm_block *block)
+{
+	struct lm_access *lost = &block->lost;
+	uint64_t pointer;
+	struct iovec local = { &pointer, sizeof(pointer) }, remote = local;
+
+	if (block->outcome != LM_TICK_LOST_ADDRESS || lost->address ||
+	    lost->origin != LM_ORIGIN_GLOBAL || lost->flags & LM_ACCESS_ORIGIN_INDEXED)
+		return;
+	remote.iov_base = (void *)(uintptr_t)(lost->ip + lost->origin_place);
+	if (process_vm_readv(tid, &local, 1, &remote, 1, 0) == sizeof(pointer) && pointer)
+		lost->address = pointer + lost->origin_displacement;
+}
+
+static bool keeps_looping(struct memory *memory, const struct lm_access *lost, uint64_t time)
+{
+	if (!(lost->flags & LM_ACCESS_LOOPED) || !lost->address)
+		return false;
+	if (memory->looped_address != lost->address || time > memory->looped_time + LOOPED_GAP)
+		memory->looped_streak = 0;
+	memory->looped_address = lost->address;
+	memory->looped_time = time;
+	return ++memory->looped_streak >= LOOPED_STREAK;
+}
+
 void lm_recall_apply(struct lm_recall *recall, uint32_t tid, uint64_t time, struct lm_block *block)
 {
-	const struct memory *doubted = NULL;
+	struct memory *doubted = NULL;
 	struct lm_access recalled;
 
 	if (block->outcome == LM_TICK_LOST_ADDRESS && block->count < LM_BLOCK_ACCESS_LIMIT) {
@@ -87,10 +121,13 @@ void lm_recall_apply(struct lm_recall *recall, uint32_t tid, uint64_t time, stru
 	if (!doubted)
 		return;
 	recalled = block->lost;
-	recalled.address = recall_address(doubted, recalled.address, time);
+	recalled.flags &= ~LM_ACCESS_LOOPED;
+	if (!keeps_looping(doubted, &block->lost, time)) {
+		recalled.address = recall_address(doubted, recalled.address, time);
+		recalled.flags |= LM_ACCESS_RECALLED;
+	}
 	if (!recalled.address)
 		return;
-	recalled.flags |= LM_ACCESS_RECALLED;
 	block->accesses[block->count++] = recalled;
 	block->outcome = LM_TICK_ACCESS;
 }

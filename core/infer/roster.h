@@ -11,6 +11,7 @@ struct lm_roster_thread {
 	int32_t pid;
 	uint64_t last_tick; /* 0 before the first */
 	int32_t last_cpu; /* of that tick */
+	uint64_t last_extra_tick; /* see timer.h */
 	uint64_t thread_pointer; /* 0 when unknown */
 	bool thread_pointer_sought;
 };

@@ -15,6 +15,11 @@
 /* One dear round must not put an end to watching. */
 #define LONGEST_WAIT 250000000
 
+uint64_t lm_watch_pace_interval(const struct lm_watch_pace *pace)
+{
+	return FIRST_INTERVAL + pace->slowing;
+}
+
 uint64_t lm_watch_pace_next(struct lm_watch_pace *pace, enum lm_watch_round round, uint64_t now,
 			    uint64_t cost, uint64_t hits)
 {
@@ -29,7 +34,7 @@ uint64_t lm_watch_pace_next(struct lm_watch_pace *pace, enum lm_watch_round roun
 	if (round != LM_WATCH_IDLE)
 		pace->slowing = MIN(pace->slowing + INTERVAL_GROWTH,
 				    LM_LAST_WATCH_INTERVAL - FIRST_INTERVAL);
-	next = now + FIRST_INTERVAL + pace->slowing;
+	next = now + lm_watch_pace_interval(pace);
 	return round == LM_WATCH_CONFIRM ? next
 					 : MAX(next, MIN(pace->paid_until, now + LONGEST_WAIT));
 }

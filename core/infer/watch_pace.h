@@ -25,6 +25,9 @@ struct lm_watch_pace {
 	enum lm_watch_round last_round;
 };
 
+/* How long a line that cannot wait for the search to be earned has to wait. */
+uint64_t lm_watch_pace_interval(const struct lm_watch_pace *pace);
+
 /*
  * Notes a round at @now that took @cost of the recorder's CPU time, with @hits counted so far.
  * Returns the time of the next.

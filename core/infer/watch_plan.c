@@ -16,7 +16,7 @@ _Static_assert(KNOWN_WORD_HITS + (LM_WATCHED_WORD_LIMIT - 1) * OTHER_WORD_HITS <
 		       LM_WATCH_HIT_LIMIT,
 	       "a ring holds a round of hits");
 
-/* A thread that has ticked this near to a line's last stall is at work, in nanoseconds. */
+/* A thread that has ticked this near to a line's last heat is at work, in nanoseconds. */
 #define RECENTLY 50000000
 
 void lm_watch_planner_apply(struct lm_watch_planner *planner, const struct lm_record *record)
@@ -72,6 +72,32 @@ static void choose_words(struct lm_watch_request *request, uint64_t address, uns
 							  OTHER_WORD_HITS };
 }
 
+/* Several threads are watched on the same few of the words that they have been seen to use. */
+static void choose_common_words(struct lm_watch_request *request, uint64_t address,
+				unsigned int common, unsigned int turn)
+{
+	unsigned int count = MIN(__builtin_popcount(common), LM_WATCHED_WORD_LIMIT);
+
+	request->word_count = 0;
+	for (unsigned int word = turn * 3; request->word_count < count; word++)
+		if (common >> word % WORDS & 1)
+			request->words[request->word_count++] =
+				(struct lm_watched_word){ address + word % WORDS * LM_WORD_SIZE,
+							  LM_WATCH_HIT_LIMIT / count };
+}
+
+/* The words of threads that have several in common, and may or may not use them at once; or 0. */
+static unsigned int common_words(const struct lm_hot_line *line)
+{
+	unsigned int any = 0, several = 0;
+
+	for (size_t i = 0; line->written && i < line->user_count; i++) {
+		several |= any & line->users[i].words;
+		any |= line->users[i].words;
+	}
+	return __builtin_popcount(several) > 1 ? any : 0;
+}
+
 struct plan {
 	struct lm_watch_planner *planner;
 	const struct lm_hot_line *line;
@@ -83,11 +109,12 @@ struct plan {
 
 static bool is_at_work(const struct plan *plan, const struct lm_roster_thread *thread)
 {
-	return thread->last_tick + RECENTLY >= plan->line->last_stall;
+	return thread->last_tick + RECENTLY >= plan->line->last_heat;
 }
 
 static void include(struct plan *plan, const struct lm_roster_thread *thread, unsigned int known)
 {
+	unsigned int turn = plan->line->watch_count - 1, common = common_words(plan->line);
 	uint64_t address;
 
 	for (size_t i = 0; i < plan->count; i++)
@@ -102,7 +129,12 @@ static void include(struct plan *plan, const struct lm_roster_thread *thread, un
 	plan->requests[plan->count].tid = thread->tid;
 	/* Until someone writes, readers do not matter, and their hits would only cost time. */
 	plan->requests[plan->count].writes_only = !plan->line->written;
-	choose_words(&plan->requests[plan->count++], address, known, plan->line->watch_count - 1);
+	/* Every fourth turn still looks for a use of the other words. */
+	if (common && turn % 4 != 3)
+		choose_common_words(&plan->requests[plan->count++], address, common, turn);
+	else
+		choose_words(&plan->requests[plan->count++], address, known,
+			     common ? turn / 4 : turn);
 }
 
 /* Threads go round too, each staying for the two turns that cover a line. */

@@ -24,7 +24,7 @@ struct watcher {
 	struct lm_ring ring;
 	size_t count;
 	int fds[LM_WATCHED_WORD_LIMIT];
-	unsigned int limits[LM_WATCHED_WORD_LIMIT];
+	struct lm_watched_word words[LM_WATCHED_WORD_LIMIT]; /* with the hits that are left */
 };
 
 struct lm_watchpoints {
@@ -125,7 +125,7 @@ static int open_word(const struct lm_context *context, struct watcher *watcher,
 		close(fd);
 		return code;
 	}
-	watcher->limits[watcher->count] = word->hits;
+	watcher->words[watcher->count] = *word;
 	watcher->fds[watcher->count++] = fd;
 	return 0;
 }
@@ -167,6 +167,8 @@ int lm_watchpoints_set(struct lm_watchpoints *watchpoints, const struct lm_watch
 	bool any = false;
 	int refusal = 0;
 
+	if (lm_watchpoints_drain(watchpoints))
+		return -ENOMEM;
 	for (size_t i = 0; i < LM_WATCHED_THREAD_LIMIT; i++)
 		disarm(&watchpoints->watchers[i]);
 	if (lm_watchpoints_drain(watchpoints))
@@ -183,7 +185,7 @@ int lm_watchpoints_set(struct lm_watchpoints *watchpoints, const struct lm_watch
 
 			if (word < watcher->count)
 				any |= !ioctl(watcher->fds[word], PERF_EVENT_IOC_REFRESH,
-					      watcher->limits[word]);
+					      watcher->words[word].hits);
 		}
 	}
 	return any ? 0 : refusal;
@@ -194,7 +196,7 @@ static int collect(void *user, const struct perf_event_header *header, struct lm
 	struct lm_cursor cursor = lm_cursor_over(header + 1, header->size - sizeof(*header), false);
 	struct lm_registers registers = { .mask = lm_sampled_register_mask() };
 	struct lm_watchpoints *watchpoints = user;
-	struct lm_watch_hit hit;
+	struct lm_watch_hit hit = { 0 };
 
 	if (header->type != PERF_RECORD_SAMPLE)
 		return 0;
@@ -222,6 +224,33 @@ static int compare_hits(const void *left, const void *right)
 	return COMPARE(a->time, b->time) ?: COMPARE(a->tid, b->tid);
 }
 
+/* Processes map a line at different addresses, but a word keeps its place in the page. */
+static struct lm_watched_word *live_word(struct watcher *watcher, uint64_t address)
+{
+	for (size_t i = 0; i < watcher->count; i++)
+		if (watcher->words[i].hits && (watcher->words[i].address - address) % 4096 == 0)
+			return &watcher->words[i];
+	return NULL;
+}
+
+/* Takes hits in order of time. */
+static void count_hit(struct lm_watchpoints *watchpoints, struct lm_watch_hit *hit)
+{
+	bool complete = true;
+
+	for (size_t i = 0; i < LM_WATCHED_THREAD_LIMIT; i++) {
+		struct watcher *watcher = &watchpoints->watchers[i];
+		struct lm_watched_word *word = live_word(watcher, hit->word);
+
+		complete &= word || !watcher->count;
+		if (word && watcher->tid == hit->tid) {
+			word->hits--;
+			hit->complete = true;
+		}
+	}
+	hit->complete &= complete;
+}
+
 int lm_watchpoints_drain(struct lm_watchpoints *watchpoints)
 {
 	size_t left = watchpoints->hit_count - watchpoints->taken;
@@ -237,9 +266,13 @@ int lm_watchpoints_drain(struct lm_watchpoints *watchpoints)
 		if (watcher->tid && lm_ring_read(&watcher->ring, collect, watchpoints, NULL))
 			return -ENOMEM;
 	}
-	if (watchpoints->hit_count > left)
-		qsort(watchpoints->hits, watchpoints->hit_count, sizeof(*watchpoints->hits),
-		      compare_hits);
+	if (watchpoints->hit_count == left)
+		return 0;
+	qsort(watchpoints->hits + left, watchpoints->hit_count - left, sizeof(*watchpoints->hits),
+	      compare_hits);
+	for (size_t i = left; i < watchpoints->hit_count; i++)
+		count_hit(watchpoints, &watchpoints->hits[i]);
+	qsort(watchpoints->hits, watchpoints->hit_count, sizeof(*watchpoints->hits), compare_hits);
 	return 0;
 }
 

@@ -27,6 +27,7 @@ struct lm_watch_hit {
 	int32_t pid;
 	int32_t tid;
 	int32_t cpu;
+	bool complete; /* see LM_ACCESS_COMPLETE */
 	struct lm_thread_state state;
 };
 

@@ -92,6 +92,12 @@ static int follow_threads(struct lm_sampler *sampler, const struct lm_record *re
 	return 0;
 }
 
+static bool is_extra(const struct lm_sampled_event *event, const struct lm_record *record)
+{
+	return event->had_extras && record->type == PERF_RECORD_SAMPLE &&
+	       record->sample.period < event->attr.sample_period;
+}
+
 int lm_sampler_admit(struct lm_sampler *sampler, const struct lm_record *record)
 {
 	const struct lm_sampled_event *event;
@@ -101,7 +107,7 @@ int lm_sampler_admit(struct lm_sampler *sampler, const struct lm_record *record)
 	event = &sampler->events[record->event->index - sampler->events[0].recorded->index];
 	if (record->type == PERF_RECORD_SAMPLE && !is_wanted(sampler, event, &record->sample))
 		return 0;
-	if (sampler->may_overlap) {
+	if (sampler->may_overlap && !is_extra(event, record)) {
 		int first = is_first_copy(sampler, record);
 
 		if (first <= 0)

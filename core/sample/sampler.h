@@ -23,6 +23,7 @@ struct lm_sampled_event {
 	uint16_t only_mode; /* PERF_RECORD_MISC_USER or _KERNEL, for a PMU that cannot filter */
 	bool tracks; /* it goes on while sampling is disabled, as the dummy event does */
 	bool settled; /* it has opened once, so its attributes are final */
+	bool had_extras;
 	bool on_cpus; /* opened on whole CPUs although the target is threads */
 	const struct lm_record_event *recorded;
 };
@@ -54,6 +55,7 @@ struct lm_sampler {
 	size_t event_count, event_capacity;
 	struct lm_opened_event *opened;
 	size_t opened_count, opened_capacity;
+	size_t extra_count; /* the last of those: see lm_sampler_open_extra() */
 	struct lm_cpu_ring *rings;
 	size_t ring_count;
 	int wakeups; /* an epoll set */
@@ -110,6 +112,15 @@ int lm_sampler_deliver(void *user, const struct lm_record *record, struct lm_err
 struct lm_table lm_sampler_stream_table(void);
 /* 1 if @record belongs in the stream, 0 if not, or -ENOMEM. */
 int lm_sampler_admit(struct lm_sampler *sampler, const struct lm_record *record);
+
+/* What the event with @index has counted on all threads and CPUs. Returns 0 or a negative errno. */
+int lm_sampler_count(const struct lm_sampler *sampler, size_t index, uint64_t *count);
+/*
+ * Samples thread @tid, and those that it creates from now on, a second time with that event and a
+ * shorter @period, by which their samples can be told. Returns 0 or a negative errno.
+ */
+int lm_sampler_open_extra(struct lm_sampler *sampler, size_t index, pid_t tid, uint64_t period);
+void lm_sampler_close_extras(struct lm_sampler *sampler);
 
 /* Disables every event, the one that tracks too. */
 int lm_sampler_stop(struct lm_sampler *sampler, struct lm_error *err);

@@ -339,6 +339,8 @@ int lm_c2c_recorder_finish(struct lm_c2c_recorder *recorder, struct lm_error *er
 {
 	int result = lm_sampler_finish(recorder->sampler, err);
 
+	if (!result && recorder->infer)
+		result = lm_infer_finish(recorder->infer, err);
 	result = result ?: lm_resolver_save_build_ids(recorder->resolver, recorder->header, err);
 	result = result ?: lm_writer_finish(recorder->writer, err);
 	recorder->summary.file_size = lm_writer_size(recorder->writer);

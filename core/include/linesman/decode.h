@@ -32,6 +32,10 @@ enum lm_access_flag {
 	/* In place of LM_ACCESS_INDEXED: the index was known, and the displacement includes it. */
 	LM_ACCESS_ELEMENT = 1 << 8,
 	LM_ACCESS_ORIGIN_ELEMENT = 1 << 9, /* likewise, in place of LM_ACCESS_ORIGIN_INDEXED */
+	/* A hit on a word that was then being watched in every thread that was watched at all. */
+	LM_ACCESS_COMPLETE = 1 << 10,
+	/* Of lm_block.lost: it ran, unless the thread had only just entered the loop. */
+	LM_ACCESS_LOOPED = 1 << 11,
 };
 
 /* Where the pointer in the base register had been loaded from, as unoptimised code does. */
@@ -98,6 +102,7 @@ enum lm_heap_tracking {
  *  - a heap object is a sample of another dummy event, just before the first access to it. ADDR is
  *    its start and CALLCHAIN where it was allocated; RAW has its size, and the number by which the
  *    payloads of accesses refer to it.
+ *  - a READ record has the CPU time that all threads have used so far, sampled or not.
  * Payloads are little-endian on every machine, and sized so that RAW needs no padding.
  */
 #define LM_ACCESS_PAYLOAD_SIZE 28

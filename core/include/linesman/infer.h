@@ -5,8 +5,8 @@
  *	                                     ^ watchpoints
  *
  * Make a sampler with LM_TRACK_DATA and a recording of its own, call lm_infer_new(), open the
- * sampler and start it with lm_infer_sink(). Call lm_infer_watch() before each lm_sampler_poll().
- * decode.h describes the samples that come out.
+ * sampler and start it with lm_infer_sink(). Call lm_infer_watch() before each lm_sampler_poll(),
+ * and lm_infer_finish() after lm_sampler_finish(). decode.h describes the samples that come out.
  */
 #ifndef LINESMAN_INFER_H
 #define LINESMAN_INFER_H
@@ -47,10 +47,14 @@ LM_API void lm_infer_free(struct lm_infer *infer);
 LM_API struct lm_sink lm_infer_sink(struct lm_infer *infer);
 
 /*
- * Moves the watchpoints to the lines that are hot now, if it is time to. Call it as the last thing
- * before sleeping, and sleep for at most @timeout_ms. Not to have watchpoints is no failure.
+ * Moves the watchpoints to the lines that are hot now, if it is time to, and makes the timer faster
+ * for threads that are too brief for it. Call it as the last thing before sleeping, and sleep for
+ * at most @timeout_ms. Not to have watchpoints is no failure.
  */
 LM_API int lm_infer_watch(struct lm_infer *infer, int *timeout_ms, struct lm_error *err);
+
+/* Writes the CPU time that was used, without which threads that slept pass for unsampled. */
+LM_API int lm_infer_finish(struct lm_infer *infer, struct lm_error *err);
 
 struct lm_infer_totals {
 	uint64_t ticks;

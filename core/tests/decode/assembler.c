@@ -93,6 +93,8 @@ char *recovered(enum lm_instruction_set instruction_set, const char *source,
 			       block.outcome == LM_TICK_NO_CODE ? "no code" : "lost");
 	if (block.outcome == LM_TICK_LOST_ADDRESS && block.lost.address)
 		text = text_of("%s@%" PRIx64, text, block.lost.address);
+	if (block.outcome == LM_TICK_LOST_ADDRESS && block.lost.flags & LM_ACCESS_LOOPED)
+		text = text_of("%s looped", text);
 	return text + (*text == ' ');
 }
 

@@ -197,6 +197,19 @@ Test(x86_decoder, only_suspects_what_ran_before_a_join)
 		"r4@1004 lost" });
 }
 
+Test(x86_decoder, tells_a_loops_entry_from_a_branch_within_it)
+{
+	CHECK({ "jmp here; 1: inc byte ptr [rdi]; here: test eax, eax; je 1b",
+		{ WITH([RDI] = 0x1000) },
+		"lost@1000 looped" },
+	      { "1: inc byte ptr [rdi]; here: test eax, eax; je 1b; ret; jmp here",
+		{ WITH([RDI] = 0x1000) },
+		"lost@1000 looped" },
+	      { "1: js here; inc byte ptr [rdi]; here: test eax, eax; je 1b",
+		{ WITH([RDI] = 0x1000), FLAGS(SIGN) },
+		"lost@1000" });
+}
+
 Test(x86_decoder, reloads_pointers_from_frame_slots)
 {
 	const uint64_t stack[] = { 0x1000, 0x2000 };

@@ -1,6 +1,7 @@
 #include "infer/recall.h"
 
 #include <criterion/criterion.h>
+#include <unistd.h>
 
 #define IP 0x400000
 #define MILLISECOND 1000000ULL
@@ -69,4 +70,32 @@ Test(recall, a_watchpoint_confirms_a_suspected_access_but_supplies_no_lost_addre
 	cr_expect_eq(doubt(1, 0x1000), 0x1000);
 	cr_expect_eq(doubt(1, 0x1008), 0);
 	cr_expect_eq(doubt(1, 0), 0);
+}
+
+Test(recall, an_access_that_only_a_loops_entry_skips_is_certain_once_ticks_keep_coming)
+{
+	for (int ticks = 1; ticks <= 8; ticks++) {
+		struct lm_block block = {
+			.outcome = LM_TICK_LOST_ADDRESS,
+			.lost = { .ip = IP, .address = 0x1000, .flags = LM_ACCESS_LOOPED },
+		};
+
+		lm_recall_apply(&recall, 1, now += MILLISECOND, &block);
+		cr_assert_eq(block.count, ticks == 8);
+		cr_assert_eq(block.accesses[0].flags, 0);
+		cr_assert_eq(doubt(2, 0x1000), 0);
+	}
+}
+
+Test(recall, a_lost_access_is_suspected_where_its_global_pointer_leads)
+{
+	static uint64_t pointer = 0x5000;
+	struct lm_block block = { .outcome = LM_TICK_LOST_ADDRESS,
+				  .lost = { .ip = (uintptr_t)&pointer - 100,
+					    .origin = LM_ORIGIN_GLOBAL,
+					    .origin_place = 100,
+					    .origin_displacement = 8 } };
+
+	lm_suspect_global(getpid(), &block);
+	cr_expect_eq(block.lost.address, 0x5008);
 }

@@ -151,3 +151,33 @@ Test(watch_plan, threads_on_one_cpu_are_watched_only_beside_one_that_may_be_else
 	lm_roster_enter(&roster, 10, 12);
 	cr_expect_eq(plan(), 2);
 }
+
+Test(watch_plan, a_store_that_never_stalls_is_watched_before_a_hot_private_line)
+{
+	const struct lm_access store = { .address = 0x1080,
+					 .flags = LM_ACCESS_WRITE,
+					 .role = LM_ACCESS_BYSTANDER };
+
+	map(10, 0x1000, MAP_PRIVATE);
+	stall(10, 0x1000, 12);
+	cr_expect_not(lm_heat_is_pressing(&heat));
+	lm_heat_add(&heat, lm_line_identify(planner.resolver, 10, 0x1080), 10, NOW, &store);
+	for (int turn = 0; turn < 2; turn++) {
+		cr_expect(lm_heat_is_pressing(&heat));
+		cr_expect_eq(lm_heat_choose(&heat)->key.position, 0x1080);
+	}
+	cr_expect_not(lm_heat_is_pressing(&heat));
+}
+
+Test(watch_plan, threads_that_use_the_same_words_are_watched_alike)
+{
+	map(10, 0x1000, MAP_PRIVATE);
+	tick(10, 11, 11);
+	for (int word = 0; word < 6; word++)
+		stall(10 + word / 3, 0x1040 + 8 * (word - word / 3 * 2), 1);
+	cr_assert_eq(plan(), 2);
+	cr_assert_eq(requests[0].word_count, LM_WATCHED_WORD_LIMIT);
+	for (size_t i = 0; i < LM_WATCHED_WORD_LIMIT; i++)
+		cr_expect(requests[0].words[i].address == requests[1].words[i].address &&
+			  requests[0].words[i].hits == LM_WATCH_HIT_LIMIT / LM_WATCHED_WORD_LIMIT);
+}
