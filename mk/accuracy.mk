@@ -12,6 +12,8 @@ $$(BUILD)/tests/labelled/%-$(1): $$(LABELLED_FOLDER)/%.c $$(LABELLED_FOLDER)/tri
 	$$(call step,CC) $$(CC) $$(LANGUAGE) $$(WARNINGS) -$(1) -g $$(LABELLED_FLAGS) -o $$@ $$<
 $$(BUILD)/tests/labelled/%-$(1): $$(LABELLED_FOLDER)/%.cc $$(LABELLED_FOLDER)/trial.h
 	$$(call step,CXX) $$(CXX) -std=gnu++17 -Wall -Wextra -pthread -$(1) -g -o $$@ $$<
+$$(foreach name,$$(filter %_fixed,$$(LABELLED_NAMES)),$$(eval \
+	$$(BUILD)/tests/labelled/$$(name)-$(1): $$(LABELLED_FOLDER)/$$(name:_fixed=).c))
 endef
 $(foreach level,O0 O2,$(eval $(call labelled_rules,$(level))))
 
@@ -27,4 +29,5 @@ accuracy:
 
 # Those that harness/tests/accuracy/timer_source_test.c runs.
 test-build: $(addprefix $(BUILD)/tests/labelled/,atomic_counters-O2 heap_structs-O0 mutex_array-O2 \
-	light_reader-O2 two_processes-O2 one_counter-O2 padded_atomics-O2 private_copies-O2)
+	light_reader-O2 two_processes-O2 one_counter-O2 padded_atomics-O2 private_copies-O2 \
+	histogram_columns-O2 brief_threads-O2)

@@ -189,7 +189,8 @@ static enum kind kind_of(const json_t *with, const struct lm_c2c_line *line)
 	return line->sharing == LM_C2C_TRUE_SHARING ? KIND_TRUE : KIND_UNKNOWN;
 }
 
-/* `allow` may name only some of a finding's lines. Returns the kind of the others, if any. */
+/* Its kind is that of its first line that `allow` does not name. Other lines count by themselves.
+ */
 static enum kind tally_finding(const json_t *with, const struct lm_c2c_finding *finding,
 			       struct tally *tallies)
 {
@@ -201,10 +202,9 @@ static enum kind tally_finding(const json_t *with, const struct lm_c2c_finding *
 		enum kind kind = kind_of(with, line);
 
 		tallies[kind].lines++;
-		if (kind != KIND_ALLOWED) {
-			whole = kind;
+		whole = whole == KIND_ALLOWED ? kind : whole;
+		if (kind == whole && kind != KIND_ALLOWED)
 			continue;
-		}
 		tallies[kind].share += line->share;
 		tallies[kind].cpu_share += line->cpu_time_share;
 		share -= line->share;
@@ -280,9 +280,13 @@ static char *word_doubt(const struct lm_c2c *c2c, double unknown_share)
 				 "run it for longer or raise `frequency`",
 				 totals->ticks ?: totals->samples);
 	case LM_C2C_DOUBT_TOOK_TURNS:
-		return xstrdup("the threads took turns on a CPU and hardly ever ran at once, so "
+		return xstrdup("the threads took turns and hardly ever ran at once, so "
 			       "nothing could contend; other work had the CPUs, or the program is "
 			       "confined to one");
+	case LM_C2C_DOUBT_UNSAMPLED:
+		return xasprintf("%.0f%% of the CPU time went to threads that ended between ticks; "
+				 "raise `frequency`",
+				 totals->unsampled_share * 100);
 	case LM_C2C_DOUBT_UNSEEN_CODE:
 		return xasprintf("%.0f%% of the CPU time went to code whose accesses cannot be "
 				 "worked out, such as a JIT compiler's",

@@ -67,6 +67,8 @@ int lm_c2c_new(const struct lm_context *context, const struct lm_recording *reco
 	made->heap_objects = LM_TABLE(uint64_t, struct lm_recorded_object);
 	made->stats.set = made->shared_stats.set = &made->classes;
 	made->detachment = LM_DETACHMENT_EMPTY;
+	made->waits = LM_WAITS_EMPTY;
+	lm_coverage_init(&made->coverage);
 	made->first_time = UINT64_MAX;
 	result = take_options(made, options, err) ?: lm_c2c_reset_resolver(made, err);
 	if (!result)
@@ -91,6 +93,9 @@ void lm_c2c_free(struct lm_c2c *c2c)
 	lm_table_release(&c2c->heap_objects);
 	lm_tally_release(&c2c->stats.tally);
 	lm_tally_release(&c2c->shared_stats.tally);
+	lm_table_release(&c2c->waits);
+	lm_spreads_release(&c2c->spreads);
+	lm_coverage_release(&c2c->coverage);
 	lm_overlap_release(&c2c->overlap);
 	lm_detachment_release(&c2c->detachment);
 	free(c2c->changes);

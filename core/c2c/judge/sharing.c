@@ -1,5 +1,5 @@
 /* Gathers a line's accesses into visits and windows, and adds up the rulings on them. */
-#include "c2c/judge/sharing_window.h"
+#include "c2c/judge/sharing_ledger.h"
 
 #include "base/array.h"
 #include "language.h"
@@ -18,31 +18,10 @@
 #define WATCH_RETURN (1000 * MILLISECOND)
 /* Windows with one verdict that are this close are reported as one. */
 #define MERGED_GAP (20 * MILLISECOND)
-/* On inferred evidence: four conflicts between ticks, or two that watchpoints saw. */
-#define LEAST_CONFLICTS 4
-/* Where threads do contend, about half of the trials or more show it. */
-#define LEAST_TRIALS 3
-#define TRIALS_FOR_EACH_INTERLEAVING 12
-
-struct lm_judge {
-	struct lm_window window;
-	unsigned int line_size;
-	bool hardware;
-
-	uint64_t cost[LM_VERDICT_COUNT];
-	uint64_t conflicts[LM_VERDICT_COUNT];
-	uint64_t trials;
-	uint64_t interleavings;
-	uint64_t unwatched_cost; /* since the last window that only watchpoints found contended */
-	uint64_t watched_until; /* the end of that window; 0 when another kind came after it */
-
-	struct lm_judge_party *parties;
-	size_t party_count;
-	size_t party_capacity;
-	struct lm_judge_window *windows;
-	size_t window_count;
-	size_t window_capacity;
-};
+/* The most that a watchpoint hit and a line's transfer take, in nanoseconds. */
+#define HIT_TIME 12000
+#define TRANSFER_TIME 300.0
+#define LEAST_TIMED_STORES 6
 
 struct lm_judge *lm_judge_new(unsigned int line_size)
 {
@@ -59,9 +38,20 @@ void lm_judge_free(struct lm_judge *judge)
 		return;
 	free(judge->window.visits);
 	free(judge->window.tids);
+	free(judge->moments);
 	free(judge->parties);
 	free(judge->windows);
 	free(judge);
+}
+
+/* What the hits themselves did not take of a burst's time lay between its stores. */
+static double store_pressure(const struct lm_visit *burst)
+{
+	double between = (double)(burst->last - burst->first) - (double)HIT_TIME * burst->hits;
+
+	if (burst->stores < LEAST_TIMED_STORES || burst->repeats < LEAST_TIMED_STORES - 1)
+		return 0;
+	return TRANSFER_TIME / MAX(between / burst->stores, TRANSFER_TIME);
 }
 
 static int credit_party(struct lm_judge *judge, const struct lm_visit *visit)
@@ -83,6 +73,8 @@ static int credit_party(struct lm_judge *judge, const struct lm_visit *visit)
 	party->read |= visit->touched & ~visit->written;
 	party->written |= visit->written;
 	party->cost += visit->cost;
+	party->bursts += visit->hits > 0;
+	party->store_pressure += store_pressure(visit);
 	return 0;
 }
 
@@ -115,10 +107,27 @@ static int note_window(struct lm_judge *judge, const struct lm_judge_window *win
 	return 0;
 }
 
+/* Only false sharing is worth a warning before it has cost anything. */
+static int account_turns(struct lm_judge *judge, const struct lm_ruling *ruling)
+{
+	judge->crossings += ruling->crossings;
+	if (!ruling->latent || ruling->verdict != LM_VERDICT_FALSE_SHARING)
+		return 0;
+	judge->turns += ruling->turns;
+	for (size_t i = 0; i < judge->window.visit_count; i++) {
+		const struct lm_visit *visit = &judge->window.visits[i];
+
+		judge->latent_cost += visit->contended * visit->cost;
+		if (visit->contended && credit_party(judge, visit))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 static int account(struct lm_judge *judge, const struct lm_ruling *ruling)
 {
 	struct lm_judge_window span = { .start = UINT64_MAX, .verdict = ruling->verdict };
-	bool contended = ruling->verdict != LM_VERDICT_UNCONTENDED;
+	bool contended = ruling->verdict != LM_VERDICT_UNCONTENDED && !ruling->latent;
 
 	for (size_t i = 0; i < judge->window.visit_count; i++) {
 		const struct lm_visit *visit = &judge->window.visits[i];
@@ -134,10 +143,10 @@ static int account(struct lm_judge *judge, const struct lm_ruling *ruling)
 		if (credit_party(judge, visit))
 			return -ENOMEM;
 	}
-	judge->trials += ruling->trials;
-	judge->interleavings += ruling->interleavings;
+	judge->watched.trials += ruling->trials;
+	judge->watched.interleavings += ruling->interleavings;
 	if (!contended)
-		return 0;
+		return account_turns(judge, ruling);
 	if (ruling->by_watchpoints && judge->watched_until &&
 	    span.start <= judge->watched_until + WATCH_RETURN) {
 		span.start = MIN(span.start, judge->watched_until);
@@ -147,11 +156,13 @@ static int account(struct lm_judge *judge, const struct lm_ruling *ruling)
 	judge->unwatched_cost = 0;
 	judge->watched_until = ruling->by_watchpoints ? span.end : 0;
 	judge->cost[ruling->verdict] += span.cost;
+	judge->tick_conflicts += ruling->tick_conflicts;
+	judge->overlapping += ruling->overlapping;
 	judge->conflicts[ruling->verdict] += ruling->conflicts;
 	return note_window(judge, &span);
 }
 
-static int close_window(struct lm_judge *judge)
+int lm_judge_close_window(struct lm_judge *judge)
 {
 	struct lm_ruling ruling;
 	int result = lm_window_rule(&judge->window, &ruling);
@@ -188,7 +199,7 @@ static struct lm_visit *begin_visit(struct lm_judge *judge, const struct lm_judg
 	struct lm_visit *visit;
 	size_t party;
 
-	if (is_full(window, access->tid) && close_window(judge))
+	if (is_full(window, access->tid) && lm_judge_close_window(judge))
 		return NULL;
 	party = party_of(window, access->tid);
 	if (lm_array_reserve(&window->tids, &window->party_capacity, party + 1, sizeof(uint32_t)))
@@ -261,6 +272,26 @@ static uint64_t mask_of(const struct lm_judge *judge, unsigned int offset, unsig
 	return UINT64_MAX >> (63 - last) & UINT64_MAX << offset / grain;
 }
 
+static int count_hit(struct lm_judge *judge, struct lm_visit *burst,
+		     const struct lm_judge_access *access, uint64_t bytes)
+{
+	bool writes = access->flags & LM_ACCESS_WRITE;
+
+	if (burst->hits < UINT16_MAX) {
+		burst->hits++;
+		burst->stores += writes;
+		burst->repeats += (bytes & (burst->touched | burst->vague)) != 0;
+	}
+	if (!(access->flags & LM_ACCESS_COMPLETE))
+		return 0;
+	judge->moments = judge->moments ?: calloc(1, sizeof(*judge->moments));
+	if (!judge->moments)
+		return -ENOMEM;
+	lm_moments_add(judge->moments, &(struct lm_moment_hit){ access->time, bytes, access->tid,
+								access->cpu, writes });
+	return 0;
+}
+
 int lm_judge_add(struct lm_judge *judge, const struct lm_judge_access *access)
 {
 	const unsigned int widest_access = 64;
@@ -279,9 +310,8 @@ int lm_judge_add(struct lm_judge *judge, const struct lm_judge_access *access)
 	visit->cost += access->cost;
 	if (access->flags & LM_ACCESS_RECALLED)
 		return 0;
-	if (visit->kind == LM_VISIT_BURST && certain & (visit->touched | visit->vague) &&
-	    visit->repeats < UINT16_MAX)
-		visit->repeats++;
+	if (visit->kind == LM_VISIT_BURST && count_hit(judge, visit, access, certain))
+		return -ENOMEM;
 	if (access->flags & LM_ACCESS_INEXACT) {
 		vague = certain;
 		certain = 0;
@@ -295,50 +325,5 @@ int lm_judge_add(struct lm_judge *judge, const struct lm_judge_access *access)
 		visit->vaguely_written |= vague;
 		visit->writes = true;
 	}
-	return 0;
-}
-
-static int compare_parties(const void *left, const void *right)
-{
-	const struct lm_judge_party *a = left, *b = right;
-
-	return COMPARE(b->cost, a->cost) ?: COMPARE(a->tid, b->tid);
-}
-
-static bool is_proven(const struct lm_judge *judge)
-{
-	uint64_t conflicts = 0;
-
-	for (int verdict = 0; verdict < LM_VERDICT_COUNT; verdict++)
-		conflicts += judge->conflicts[verdict];
-	/* Turns that are shorter than a tick look like contention to everything but watchpoints. */
-	if (judge->trials >= LEAST_TRIALS &&
-	    judge->interleavings * TRIALS_FOR_EACH_INTERLEAVING < judge->trials)
-		return false;
-	return conflicts >= (judge->hardware ? 1 : LEAST_CONFLICTS);
-}
-
-int lm_judge_finish(struct lm_judge *judge, struct lm_judgement *judgement)
-{
-	bool proven;
-
-	if (close_window(judge))
-		return -ENOMEM;
-	proven = is_proven(judge);
-	*judgement = (struct lm_judgement){ .verdict = LM_VERDICT_UNCONTENDED };
-	for (int verdict = 0; verdict < LM_VERDICT_COUNT; verdict++) {
-		judgement->cost[proven ? verdict : LM_VERDICT_UNCONTENDED] += judge->cost[verdict];
-		if (proven && verdict != LM_VERDICT_UNCONTENDED)
-			judgement->contended_cost += judge->cost[verdict];
-	}
-	if (!proven)
-		return 0;
-	judgement->verdict =
-		lm_verdict_by_weight(judgement->contended_cost ? judge->cost : judge->conflicts);
-	sort_array(judge->parties, judge->party_count, sizeof(*judge->parties), compare_parties);
-	judgement->parties = judge->parties;
-	judgement->party_count = judge->party_count;
-	judgement->windows = judge->windows;
-	judgement->window_count = judge->window_count;
 	return 0;
 }

@@ -27,7 +27,8 @@ struct lm_judge_access {
 	int32_t cpu; /* -1 when not recorded */
 	uint16_t offset; /* in the line */
 	uint16_t width; /* 0 when unknown; what reaches past the line is ignored */
-	uint16_t flags; /* enum lm_access_flag: READ, WRITE, INEXACT and RECALLED matter */
+	uint16_t
+		flags; /* enum lm_access_flag: READ, WRITE, INEXACT, RECALLED and COMPLETE matter */
 	uint8_t role; /* enum lm_access_role; 0 for a hardware sample */
 };
 
@@ -37,6 +38,17 @@ struct lm_judge_party {
 	uint64_t read; /* without being written in the same visit */
 	uint64_t written;
 	uint64_t cost;
+	unsigned int bursts; /* of watchpoint hits */
+	/* Summed over those: for how much of its time stores at that pace can hold a thread up. */
+	double store_pressure;
+};
+
+/* What watchpoints showed. */
+struct lm_watched {
+	uint64_t trials; /* bursts that should interleave with another if the threads contend */
+	uint64_t interleavings; /* those that did */
+	uint64_t apart; /* see moments.h; only on bytes that several threads write */
+	uint64_t together;
 };
 
 /* A stretch of time with one verdict. */
@@ -53,6 +65,9 @@ struct lm_judge_window {
 /* The arrays belong to the judge. */
 struct lm_judgement {
 	enum lm_verdict verdict;
+	bool latent; /* the verdict and its cost are of threads that took turns on one CPU */
+	bool overruled; /* the verdict holds for each window too, whatever that says */
+	struct lm_watched watched;
 	uint64_t contended_cost; /* what to rank by: all of cost[] but the uncontended part */
 	uint64_t cost[LM_VERDICT_COUNT]; /* by the verdict of the window in which it arose */
 	const struct lm_judge_party *parties; /* the costliest first */
@@ -71,7 +86,11 @@ void lm_judge_free(struct lm_judge *judge);
 /* Takes every access to the line, a lone thread's too. Returns 0 or -ENOMEM. */
 int lm_judge_add(struct lm_judge *judge, const struct lm_judge_access *access);
 
-/* Rules on the last window and on the whole. May be called again. Returns 0 or -ENOMEM. */
-int lm_judge_finish(struct lm_judge *judge, struct lm_judgement *judgement);
+/*
+ * Rules on the last window and on the whole. May be called again. @kin, unless it is NULL, is what
+ * was seen of lines like this one, and stands in where this was watched too little. 0 or -ENOMEM.
+ */
+int lm_judge_finish(struct lm_judge *judge, const struct lm_watched *kin,
+		    struct lm_judgement *judgement);
 
 #endif

@@ -22,12 +22,13 @@
 #define DENSE_REPEATS 8
 /* Fewer conflicts between ticks than this in a window can be chance. */
 #define LEAST_TICK_CONFLICTS 3
+/* A scheduler's turns are a few milliseconds long, so a window has dozens. */
+#define LEAST_TURNS 4
 
 struct search {
 	struct lm_window *window;
 	struct lm_pair *pairs;
 	struct lm_ruling *ruling;
-	unsigned int tick_conflicts;
 	unsigned int other_conflicts;
 };
 
@@ -42,12 +43,6 @@ static bool is_tick_of(const struct lm_visit *visit, size_t party)
 {
 	return visit->party == party && visit->kind == LM_VISIT_TICK &&
 	       (visit->touched || visit->vague);
-}
-
-static bool may_conflict(const struct lm_visit *first, const struct lm_visit *second)
-{
-	return first->party != second->party && lm_cpus_differ(first->cpu, second->cpu) &&
-	       (first->writes || second->writes);
 }
 
 /* One and a half times the median gap between a thread's ticks on the line; 0 for too few. */
@@ -93,7 +88,8 @@ static void search_between(struct search *search, size_t from, size_t to, uint64
 
 		if (!lm_cpus_differ(before->cpu, visit->cpu) ||
 		    !lm_cpus_differ(after->cpu, visit->cpu) ||
-		    (!may_conflict(before, visit) && !may_conflict(after, visit)))
+		    (!lm_visits_may_conflict(before, visit) &&
+		     !lm_visits_may_conflict(after, visit)))
 			continue;
 		if (visit->kind == LM_VISIT_BURST && visit->repeats >= LEAST_REPEATS) {
 			pair->conflicts++;
@@ -105,7 +101,8 @@ static void search_between(struct search *search, size_t from, size_t to, uint64
 			pair->conflicts++;
 			pair->overlapping += overlap;
 			pair->steady += !overlap && before->touched == after->touched;
-			search->tick_conflicts++;
+			search->ruling->tick_conflicts++;
+			search->ruling->overlapping += overlap;
 			mark_contended(search->window, i, REACH_IN_PACES * pace);
 		}
 	}
@@ -141,7 +138,7 @@ static void search_bursts(struct search *search, size_t index)
 
 		if (other->first > burst->last + 2 * ARMING_TIME)
 			break;
-		if (other->repeats < LEAST_REPEATS || !may_conflict(burst, other))
+		if (other->repeats < LEAST_REPEATS || !lm_visits_may_conflict(burst, other))
 			continue;
 		tried |= burst->repeats >= DENSE_REPEATS && other->repeats >= DENSE_REPEATS;
 		if (other->first <= burst->last && (burst->interleaved || other->interleaved)) {
@@ -216,6 +213,42 @@ static void unmark_set_up(struct lm_window *window)
 		visits[alone].contended = false;
 }
 
+/* Threads that come back to the line turn after turn on one CPU would contend on two. */
+static int rule_on_turns(struct search *search)
+{
+	struct lm_window *window = search->window;
+	struct lm_ruling *ruling = search->ruling;
+	const struct lm_visit *previous = NULL;
+	uint64_t seen = 0, writers = 0;
+
+	memset(search->pairs, 0,
+	       window->party_count * window->party_count * sizeof(*search->pairs));
+	for (size_t i = 0; i < window->visit_count; i++) {
+		const struct lm_visit *visit = &window->visits[i];
+		uint64_t own = 1ULL << visit->party;
+
+		if (!is_tick_of(visit, visit->party))
+			continue;
+		writers |= visit->writes ? own : 0;
+		if (seen & own && previous->party != visit->party &&
+		    writers & (own | 1ULL << previous->party)) {
+			bool crosses = lm_cpus_differ(previous->cpu, visit->cpu);
+
+			ruling->crossings += crosses;
+			ruling->turns += !crosses;
+			pair_of(search, previous, visit)->conflicts += !crosses;
+		}
+		seen |= own;
+		previous = visit;
+	}
+	if (ruling->turns < LEAST_TURNS)
+		return 0;
+	ruling->latent = true;
+	mark_contended(window, 0, UINT64_MAX);
+	unmark_set_up(window);
+	return lm_window_classify(window, search->pairs, &ruling->verdict);
+}
+
 int lm_window_rule(struct lm_window *window, struct lm_ruling *ruling)
 {
 	AUTOFREE struct lm_pair *pairs = NULL;
@@ -223,18 +256,18 @@ int lm_window_rule(struct lm_window *window, struct lm_ruling *ruling)
 	struct search search = { .window = window, .ruling = ruling };
 
 	*ruling = (struct lm_ruling){ .verdict = LM_VERDICT_UNCONTENDED };
-	if (window->party_count < 2)
+	if (window->party_count < 2 || lm_window_rule_on_crowd(window, ruling))
 		return 0;
 	search.pairs = pairs = calloc(window->party_count * window->party_count, sizeof(*pairs));
 	scratch = calloc(window->visit_count, sizeof(*scratch));
 	if (!pairs || !scratch)
 		return -ENOMEM;
 	search_window(&search, scratch);
-	if (search.tick_conflicts < LEAST_TICK_CONFLICTS && !search.other_conflicts)
-		return 0;
-	ruling->conflicts = search.tick_conflicts + 2 * search.other_conflicts;
+	if (ruling->tick_conflicts < LEAST_TICK_CONFLICTS && !search.other_conflicts)
+		return rule_on_turns(&search);
+	ruling->conflicts = ruling->tick_conflicts + 2 * search.other_conflicts;
 	/* Watchpoints look only now and then, so what they find speaks for the whole window. */
-	ruling->by_watchpoints = search.tick_conflicts < window->visit_count / 4;
+	ruling->by_watchpoints = ruling->tick_conflicts < window->visit_count / 4;
 	if (search.other_conflicts && ruling->by_watchpoints)
 		mark_contended(window, 0, UINT64_MAX);
 	if (window->visits[0].kind == LM_VISIT_HARDWARE)

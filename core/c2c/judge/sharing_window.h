@@ -26,6 +26,8 @@ struct lm_visit {
 	uint32_t last_gap; /* between a burst's last two hits */
 	int32_t cpu;
 	uint16_t repeats; /* of a burst: hits on bytes that it had hit already */
+	uint16_t hits; /* of a burst */
+	uint16_t stores; /* among those */
 	uint8_t party; /* an index into the window's threads */
 	uint8_t kind;
 	bool writes;
@@ -53,13 +55,22 @@ struct lm_pair {
 struct lm_ruling {
 	enum lm_verdict verdict;
 	unsigned int conflicts;
+	unsigned int tick_conflicts;
+	unsigned int overlapping; /* those of them that were on the same bytes */
 	bool by_watchpoints; /* ticks alone would not have shown the contention */
 	unsigned int trials; /* bursts that should interleave with another if the threads contend */
 	unsigned int interleavings; /* those that did */
+	/* Without conflicts: how often the line changed hands on one CPU, and between two. */
+	unsigned int turns;
+	unsigned int crossings;
+	bool latent; /* the verdict is on those turns */
 };
 
 /* Returns 0 or -ENOMEM. */
 int lm_window_rule(struct lm_window *window, struct lm_ruling *ruling);
+
+/* sharing_crowd.c: rules on a window of many brief threads that conflict. False for any other. */
+bool lm_window_rule_on_crowd(struct lm_window *window, struct lm_ruling *ruling);
 
 /* The kind of sharing between each pair in @pairs[first * party_count + second], first < second. */
 int lm_window_classify(struct lm_window *window, const struct lm_pair *pairs,
@@ -71,6 +82,13 @@ enum lm_verdict lm_verdict_by_weight(const uint64_t weights[LM_VERDICT_COUNT]);
 static inline bool lm_cpus_differ(int32_t first, int32_t second)
 {
 	return first != second || first < 0;
+}
+
+static inline bool lm_visits_may_conflict(const struct lm_visit *first,
+					  const struct lm_visit *second)
+{
+	return first->party != second->party && lm_cpus_differ(first->cpu, second->cpu) &&
+	       (first->writes || second->writes);
 }
 
 static inline bool lm_visits_overlap(const struct lm_visit *first, const struct lm_visit *second)

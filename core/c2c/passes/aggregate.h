@@ -10,6 +10,9 @@
 
 #include "base/pool.h"
 #include "c2c/passes/detail.h"
+#include "c2c/passes/spread.h"
+#include "c2c/passes/waits.h"
+#include "c2c/tally/coverage.h"
 #include "c2c/tally/line_key.h"
 #include "c2c/tally/overlap.h"
 #include "c2c/tally/relay.h"
@@ -25,6 +28,8 @@ struct lm_line {
 	bool sampled : 1;
 	bool shared : 1; /* it has a HITM or peer sample; when inferred, a second thread */
 	bool written : 1;
+	bool stalled : 1; /* inferred */
+	bool example : 1; /* of a spread */
 	bool kept : 1;
 	bool listed : 1;
 };
@@ -54,6 +59,7 @@ struct lm_c2c {
 	/* What the survey finds. */
 	struct lm_table lines;
 	struct lm_line_filter notable; /* the lines that are shared or chosen */
+	struct lm_spreads spreads;
 	uint64_t *changes; /* the time of each record that may change a mapping */
 	size_t change_count;
 	size_t change_capacity;
@@ -69,6 +75,7 @@ struct lm_c2c {
 	struct lm_table frames;
 	struct lm_table thread_names;
 	struct lm_table heap_objects;
+	struct lm_table waits;
 	struct lm_relay *relay; /* to @detail */
 	struct lm_detail_counter detail;
 
@@ -83,10 +90,12 @@ struct lm_c2c {
 	uint64_t undecoded_ticks;
 	uint64_t jit_ticks;
 	struct lm_overlap overlap;
+	struct lm_coverage coverage;
 	struct lm_detachment detachment;
 
 	/* What is published. */
 	struct lm_c2c_verdict verdict;
+	uint64_t total_metric; /* what shares are of */
 	struct lm_c2c_line **listed;
 	size_t listed_count;
 	struct lm_c2c_line **kept;

@@ -89,6 +89,45 @@ int lm_c2c_count_on_line(struct lm_c2c *c2c, const struct lm_observation *seen,
 	return 0;
 }
 
+static int count_store(struct lm_c2c *c2c, const struct lm_observation *seen,
+		       const struct lm_line *line)
+{
+	struct lm_wait_key key = { .ip = seen->access.ip, .tid = seen->tid, .kind = LM_STORE_SEEN };
+
+	if (seen->access.role == LM_ACCESS_WATCHED ||
+	    (seen->access.flags & (LM_ACCESS_WRITE | LM_ACCESS_LOCKED)) != LM_ACCESS_WRITE)
+		return 0;
+	if (lm_waits_add(&c2c->waits, &key, seen->time, 1))
+		return -ENOMEM;
+	key.kind = LM_STORE_SEEN_ON_LINE;
+	key.line = line ? line->detail : NULL;
+	return line ? lm_waits_add(&c2c->waits, &key, seen->time, 1) : 0;
+}
+
+/* An inferred stall bears on more than the line that it is on. */
+static int count_inferred(struct lm_c2c *c2c, const struct lm_observation *seen,
+			  const struct lm_line_key *key, const struct lm_line *line)
+{
+	unsigned int flags = seen->access.flags;
+	const struct lm_wait_key wait = { .ip = seen->access.ip,
+					  .line = line ? line->detail : NULL,
+					  .tid = seen->tid,
+					  .kind = flags & LM_ACCESS_LOCKED ? LM_WAIT_LOCK
+									   : LM_WAIT_STORE };
+
+	c2c->coverage.watched |= seen->access.role == LM_ACCESS_WATCHED;
+	if (count_store(c2c, seen, line))
+		return -ENOMEM;
+	if (!seen->weight)
+		return 0;
+	if (flags & LM_ACCESS_RECALLED && line && line->shared && line->written)
+		lm_coverage_doubt(&c2c->coverage, seen->tid);
+	lm_spreads_charge(&c2c->spreads, seen, key);
+	if (!(flags & (LM_ACCESS_LOCKED | LM_ACCESS_WRITE)) || lm_spread_of(&c2c->spreads, key))
+		return 0;
+	return lm_waits_add(&c2c->waits, &wait, seen->time, seen->weight);
+}
+
 int lm_c2c_count_totals(struct lm_c2c *c2c, const struct lm_observation *seen,
 			struct lm_line **line)
 {
@@ -98,9 +137,10 @@ int lm_c2c_count_totals(struct lm_c2c *c2c, const struct lm_observation *seen,
 	if (lm_stats_add(&c2c->stats, seen->class, seen->weight) ||
 	    lm_line_key_of(&c2c->keys, seen, &key))
 		return -ENOMEM;
-	return lm_line_filter_may_hold(&c2c->notable, &key)
-		       ? lm_c2c_count_on_line(c2c, seen, &key, line)
-		       : 0;
+	if (lm_line_filter_may_hold(&c2c->notable, &key) &&
+	    lm_c2c_count_on_line(c2c, seen, &key, line))
+		return -ENOMEM;
+	return lm_c2c_is_inferred(c2c) ? count_inferred(c2c, seen, &key, *line) : 0;
 }
 
 /* Everything that needs the resolver or the classes is done here, on the caller's thread. */

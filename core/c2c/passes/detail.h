@@ -76,6 +76,7 @@ struct lm_line_detail {
 	struct lm_c2c_stats stats;
 	struct lm_physical_trail physical;
 	const struct lm_mapping *mapping;
+	struct lm_spread *spread; /* that it is part of, or NULL */
 	struct lm_copy *copies;
 	size_t copy_count;
 	size_t copy_capacity;

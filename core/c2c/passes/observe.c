@@ -79,13 +79,24 @@ static int follow_detachment(struct lm_c2c *c2c, const struct lm_record *record)
 	return lm_detachment_add(&c2c->detachment, record);
 }
 
+static int follow_lives(struct lm_c2c *c2c, const struct lm_record *record)
+{
+	struct lm_shortfall *shortfall = &c2c->coverage.shortfall;
+
+	if (c2c->begun && !lm_c2c_is_inferred(c2c))
+		return 0;
+	if (record->event && !record->event->attr->freq)
+		shortfall->full_period = record->event->attr->sample_period;
+	return lm_shortfall_apply(shortfall, record);
+}
+
 static int count_sideband(struct lm_c2c *c2c, const struct lm_record *record, struct lm_error *err)
 {
 	int result = lm_resolver_add(c2c->resolver, record, err);
 
 	if (result)
 		return result;
-	if (follow_detachment(c2c, record))
+	if (follow_detachment(c2c, record) || follow_lives(c2c, record))
 		return LM_FAIL_MEMORY(err);
 	c2c->changes_applied += changes_mappings(record);
 	if (record->type == PERF_RECORD_COMM)
@@ -178,10 +189,20 @@ static inline int count_sample(struct lm_c2c *c2c, const struct lm_sample *sampl
 static int count_tick(struct lm_c2c *c2c, const struct lm_sample *tick,
 		      enum lm_tick_outcome outcome, struct lm_error *err)
 {
+	bool undecoded = outcome == LM_TICK_LOST_ADDRESS || outcome == LM_TICK_NO_CODE;
+	const struct lm_wait_key wait = { .ip = tick->ip,
+					  .tid = tick->tid,
+					  .kind = LM_WAIT_UNPLACED };
+
 	c2c->totals.ticks++;
 	c2c->tick_time += tick->period;
-	c2c->undecoded_ticks += outcome == LM_TICK_LOST_ADDRESS || outcome == LM_TICK_NO_CODE;
+	c2c->undecoded_ticks += undecoded;
 	c2c->jit_ticks += outcome == LM_TICK_JIT;
+	if (lm_coverage_add(&c2c->coverage, tick->tid, tick->period,
+			    !undecoded && outcome != LM_TICK_JIT) ||
+	    (outcome == LM_TICK_NO_ACCESS &&
+	     lm_waits_add(&c2c->waits, &wait, tick->time, tick->period)))
+		return LM_FAIL_MEMORY(err);
 	if (!lm_overlap_is_settled(&c2c->overlap) &&
 	    lm_overlap_add(&c2c->overlap, tick->time, LM_OVERLAP_TICKS_IN_SLOT * tick->period,
 			   tick->cpu, tick->tid))

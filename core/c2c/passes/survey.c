@@ -127,18 +127,49 @@ int lm_c2c_survey(struct lm_c2c *c2c, const struct lm_observation *seen)
 	line->kept |= lm_c2c_keeps(c2c, seen->access.address, seen->pid);
 	line->written |= class->raises[LM_C2C_STORE];
 	line->metric += lm_c2c_class_metric(c2c, class);
-	if (lm_c2c_is_inferred(c2c))
-		line->shared |= seen->tid != line->first_tid;
-	else
+	if (!lm_c2c_is_inferred(c2c)) {
 		line->shared |= class->shares;
-	return 0;
+		return 0;
+	}
+	line->shared |= seen->tid != line->first_tid;
+	line->stalled |= seen->weight > 0;
+	return lm_spreads_add(&c2c->spreads, seen, &key, c2c->totals.line_size);
+}
+
+/* The best example of a spread shows two threads, a write and a stall. */
+static int worth_as_example(const struct lm_line *lines, size_t link)
+{
+	const struct lm_line *line = link ? &lines[link - 1] : NULL;
+
+	return line ? 1 + 4 * line->written + 2 * line->shared + line->stalled : 0;
+}
+
+static void choose_examples(struct lm_c2c *c2c)
+{
+	struct lm_line *lines = (struct lm_line *)c2c->lines.entries;
+
+	for (size_t link = 1; c2c->spreads.count && link <= c2c->lines.count; link++) {
+		struct lm_spread *spread = lm_spread_of(&c2c->spreads, &lines[link - 1].key);
+
+		for (size_t i = 0; spread && i < LM_SPREAD_EXAMPLES; i++) {
+			size_t *example = &spread->examples[i];
+
+			if (worth_as_example(lines, link) <= worth_as_example(lines, *example))
+				continue;
+			if (*example)
+				lines[*example - 1].example = false;
+			*example = link;
+			lines[link - 1].example = true;
+			break;
+		}
+	}
 }
 
 /* With inferred evidence this only makes a candidate, and the verdict decides. */
 static bool deserves_listing(const struct lm_c2c *c2c, const struct lm_line *line, uint64_t total)
 {
 	if (lm_c2c_is_inferred(c2c))
-		return c2c->options.show_all || (line->shared && line->written);
+		return c2c->options.show_all || line->example || (line->shared && line->written);
 	if (c2c->options.totals_only)
 		return false;
 	return c2c->options.show_all ||
@@ -166,6 +197,9 @@ int lm_c2c_choose_lines(struct lm_c2c *c2c)
 
 	if (!c2c->begun)
 		lm_c2c_begin(c2c);
+	if (lm_spreads_settle(&c2c->spreads, c2c->totals.line_size))
+		return -ENOMEM;
+	choose_examples(c2c);
 	for (size_t i = 0; i < c2c->lines.count; i++)
 		total += lines[i].metric;
 	for (size_t i = 0; i < c2c->lines.count; i++) {
@@ -177,6 +211,7 @@ int lm_c2c_choose_lines(struct lm_c2c *c2c)
 			if (!line->detail)
 				return -ENOMEM;
 			line->detail->number = i;
+			line->detail->spread = lm_spread_of(&c2c->spreads, &line->key);
 			line->detail->stride = MAX(
 				MIN(total / JUDGED_IN_RECORDING, line->metric / JUDGED_ON_LINE), 1);
 		}

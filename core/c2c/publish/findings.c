@@ -7,6 +7,10 @@
 
 #include "c2c/publish/naming.h"
 
+#include <math.h>
+
+#define TELLING_ONE_IN 8 /* of a line's cost */
+
 /* Hashes stand for the texts. */
 struct habit {
 	uint64_t place;
@@ -49,24 +53,26 @@ static uint64_t outside_caller(const struct lm_c2c *c2c, const struct lm_row *ro
 	return caller;
 }
 
-/* A library's function does the same for all its callers, so they are part of the place. */
-static uint64_t place_of(const struct lm_c2c *c2c, const struct lm_c2c_access *access)
+static bool is_in_library(const struct lm_c2c_code *code)
 {
-	const struct lm_row *row = lm_row_of(access);
-	const struct lm_c2c_code *code = access->code;
-	bool in_library = code->object && strstr(code->object, ".so");
-	const char *text = code->source ?: code->symbol;
-
-	return (text ? lm_hash_bytes(text, strlen(text)) : code->address) +
-	       (in_library ? outside_caller(c2c, row) : 0);
+	return code->object && strstr(code->object, ".so");
 }
 
-/* Whether the access is part of the fight: a library's is known only with its caller. */
-static bool is_telling(const struct lm_c2c_line *line, const struct lm_c2c_access *access)
+/*
+ * Where the access is made, or 0 if that says nothing of its cause. A library's function does the
+ * same for all its callers, so they are part of the place, and without them only much cost tells.
+ */
+static uint64_t place_of(const struct lm_c2c *c2c, const struct lm_c2c_line *line,
+			 const struct lm_c2c_access *access)
 {
-	bool in_library = access->code->object && strstr(access->code->object, ".so");
+	const struct lm_c2c_code *code = access->code;
+	uint64_t caller = is_in_library(code) ? outside_caller(c2c, lm_row_of(access)) : 0;
+	const char *text = code->source ?: code->symbol;
 
-	return !lm_c2c_is_incidental(line, access) && (access->metric || !in_library);
+	if (lm_c2c_is_incidental(line, access) ||
+	    (is_in_library(code) && !caller && access->metric * TELLING_ONE_IN < line->metric))
+		return 0;
+	return caller + (text ? lm_hash_bytes(text, strlen(text)) : code->address);
 }
 
 static uint64_t kind_of(const struct lm_c2c_line *line)
@@ -83,33 +89,53 @@ static size_t leader_of(size_t *leaders, size_t rank)
 	return rank;
 }
 
-static int join_by_habit(struct lm_table *habits, const struct habit *habit, size_t *leaders,
-			 size_t rank)
+/* The first line with @habit, which is @rank if it is new; SIZE_MAX when out of memory. */
+static size_t first_with(struct lm_table *habits, struct habit habit, size_t rank)
 {
-	struct habit_entry *entry = lm_table_add(habits, habit);
-	size_t one, other;
+	struct habit_entry *entry = lm_table_add(habits, &habit);
 
 	if (!entry)
-		return -ENOMEM;
+		return SIZE_MAX;
 	entry->rank = entry->rank ?: rank + 1;
-	one = leader_of(leaders, rank);
-	other = leader_of(leaders, entry->rank - 1);
-	leaders[MAX(one, other)] = MIN(one, other);
+	return entry->rank - 1;
+}
+
+static int join(size_t *leaders, size_t rank, size_t other)
+{
+	if (other == SIZE_MAX)
+		return -ENOMEM;
+	rank = leader_of(leaders, rank);
+	other = leader_of(leaders, other);
+	leaders[MAX(rank, other)] = MIN(rank, other);
 	return 0;
 }
 
+static struct lm_spread *spread_of(const struct lm_c2c_line *line)
+{
+	return ((const struct lm_line_detail *)line)->spread;
+}
+
+/* A line of unknown kind goes with the first like it of any kind, and so joins no two causes. */
 static int join_line(const struct lm_c2c *c2c, struct lm_table *habits, size_t *leaders,
 		     const struct lm_c2c_line *line)
 {
-	for (size_t i = 0; i < line->access_count; i++) {
-		const struct lm_c2c_access *access = line->accesses[i];
-		struct habit habit = { .kind = kind_of(line) };
+	const struct habit woven = { .place = (uintptr_t)spread_of(line), .kind = UINT64_MAX };
+	bool known = line->sharing != LM_C2C_SHARING_UNKNOWN;
+	size_t rank = line->rank;
 
-		if (!is_telling(line, access))
+	if (woven.place && join(leaders, rank, first_with(habits, woven, rank)))
+		return -ENOMEM;
+	for (size_t i = 0; i < line->access_count && (known || leaders[rank] == rank); i++) {
+		const struct lm_c2c_access *access = line->accesses[i];
+		struct habit habit = { place_of(c2c, line, access),
+				       hash_without_indices(access->field), kind_of(line) };
+
+		if (!habit.place)
 			continue;
-		habit.place = place_of(c2c, access);
-		habit.field = hash_without_indices(access->field);
-		if (join_by_habit(habits, &habit, leaders, line->rank))
+		if (join(leaders, rank, first_with(habits, habit, rank)))
+			return -ENOMEM;
+		habit.kind = LM_C2C_SHARING_UNKNOWN;
+		if (first_with(habits, habit, rank) == SIZE_MAX)
 			return -ENOMEM;
 	}
 	return 0;
@@ -144,15 +170,26 @@ static struct lm_c2c_finding *begin_finding(struct lm_c2c *c2c, const struct lm_
 	return c2c->findings[c2c->finding_count++] = finding;
 }
 
-static void add_line(struct lm_c2c_finding *finding, struct lm_c2c_line *line)
+/* The first line of a spread brings the cost of those that are not listed. */
+static void add_line(const struct lm_c2c *c2c, struct lm_c2c_finding *finding,
+		     struct lm_c2c_line *line)
 {
+	struct lm_spread *spread = spread_of(line);
+
 	line->finding = finding;
 	finding->line_count++;
 	finding->metric += line->metric;
-	finding->share = MIN(finding->share + line->share, 1);
-	finding->cpu_time_share += line->cpu_time_share;
-	if (finding->cpu_time_share > 1)
-		finding->cpu_time_share = 1;
+	if (spread && !spread->in_finding) {
+		finding->metric += lm_spread_unlisted_cost(spread);
+		finding->extent += spread->weave.end - spread->weave.start;
+		finding->stride = finding->stride ?: spread->weave.stride;
+		spread->in_finding = true;
+	}
+	finding->share = (double)finding->metric / (double)(c2c->total_metric ?: 1);
+	finding->cpu_time_share =
+		lm_c2c_is_inferred(c2c)
+			? MIN((double)finding->metric / (double)(c2c->tick_time ?: 1), 1)
+			: NAN;
 }
 
 /* Gives each finding its stretch of one array of lines. */
@@ -202,7 +239,7 @@ int lm_c2c_publish_findings(struct lm_c2c *c2c)
 		if (!led[leader])
 			return -ENOMEM;
 		led[leader]->rank = leader;
-		add_line(led[leader], line);
+		add_line(c2c, led[leader], line);
 	}
 	qsort(c2c->findings, c2c->finding_count, sizeof(*c2c->findings), by_cost);
 	return list_lines(c2c);

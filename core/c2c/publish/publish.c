@@ -3,6 +3,8 @@
 
 #include "c2c/publish/findings.h"
 #include "c2c/publish/publish_access.h"
+#include "c2c/publish/rulings.h"
+#include "c2c/publish/runtime.h"
 #include "c2c/publish/verdict.h"
 
 #include <linesman/sample.h>
@@ -16,10 +18,6 @@
  */
 #define ENOUGH_SAMPLES 50
 
-/* A tick or two can land anywhere, and perf does not list a line under 0.1% either. */
-#define LEAST_LISTED_TICKS 2.5
-#define LISTED_ONE_IN 1000
-
 #define NANOSECONDS 1e9
 
 /* What the tests' generator puts where the host's name goes. */
@@ -28,54 +26,6 @@
 static double share_of(uint64_t part, uint64_t whole)
 {
 	return whole ? (double)part / (double)whole : 0;
-}
-
-static enum lm_c2c_sharing sharing_of(enum lm_verdict verdict)
-{
-	static const enum lm_c2c_sharing sharing[LM_VERDICT_COUNT] = {
-		[LM_VERDICT_UNCONTENDED] = LM_C2C_NOT_CONTENDED,
-		[LM_VERDICT_FALSE_SHARING] = LM_C2C_FALSE_SHARING,
-		[LM_VERDICT_TRUE_SHARING] = LM_C2C_TRUE_SHARING,
-		[LM_VERDICT_MIXED] = LM_C2C_MIXED_SHARING,
-		[LM_VERDICT_UNKNOWN] = LM_C2C_SHARING_UNKNOWN,
-	};
-
-	return sharing[verdict];
-}
-
-static bool is_worth_listing(const struct lm_c2c *c2c, uint64_t cost)
-{
-	return cost && (double)cost * c2c->totals.ticks >= LEAST_LISTED_TICKS * c2c->tick_time &&
-	       cost >= c2c->tick_time / LISTED_ONE_IN;
-}
-
-/* The most contended copy speaks for the line. */
-static int judge_line(struct lm_c2c *c2c, struct lm_line *line)
-{
-	struct lm_line_detail *detail = line->detail;
-	struct lm_judgement *best = &detail->judgement;
-
-	for (size_t i = 0; i < detail->copy_count; i++) {
-		struct lm_judgement judgement;
-
-		if (lm_judge_finish(detail->copies[i].judge, &judgement))
-			return -ENOMEM;
-		if (best->verdict == LM_VERDICT_UNCONTENDED ||
-		    judgement.contended_cost > best->contended_cost)
-			*best = judgement;
-	}
-	detail->line.sharing = sharing_of(best->verdict);
-	if (lm_c2c_is_inferred(c2c)) {
-		line->shared = is_worth_listing(c2c, best->contended_cost);
-		line->metric = line->shared ? best->contended_cost : 0;
-		if (!line->shared)
-			detail->line.sharing = LM_C2C_NOT_CONTENDED;
-		line->listed = !c2c->options.totals_only && (line->shared || c2c->options.show_all);
-	} else if (line->shared && best->verdict == LM_VERDICT_UNCONTENDED) {
-		/* The hardware saw a transfer, but the samples missed the other party. */
-		detail->line.sharing = LM_C2C_SHARING_UNKNOWN;
-	}
-	return 0;
 }
 
 static int sum_line(struct lm_c2c *c2c, const struct lm_line *line)
@@ -94,7 +44,11 @@ static int sum_line(struct lm_c2c *c2c, const struct lm_line *line)
 	}
 	lm_tally_compact(&detail->stats.tally);
 	lm_tally_compact(&detail->physical.nodes);
-	return line->shared ? lm_tally_merge(&c2c->shared_stats.tally, &detail->stats.tally) : 0;
+	if (!line->shared)
+		return 0;
+	detail->line.runtime = lm_c2c_runtime_of_line(c2c, detail);
+	c2c->totals.runtime_lines += detail->line.runtime != NULL;
+	return lm_tally_merge(&c2c->shared_stats.tally, &detail->stats.tally);
 }
 
 static double seconds_into_recording(const struct lm_c2c *c2c, uint64_t time)
@@ -117,7 +71,8 @@ static int publish_windows(struct lm_c2c *c2c, struct lm_line_detail *detail)
 			.start = seconds_into_recording(c2c, window->start),
 			.end = seconds_into_recording(c2c, window->end),
 			.cost = window->cost,
-			.sharing = sharing_of(window->verdict),
+			.sharing = detail->judgement.overruled ? detail->line.sharing
+							       : lm_c2c_sharing_of(window->verdict),
 		};
 		list[i] = &windows[i];
 	}
@@ -126,14 +81,14 @@ static int publish_windows(struct lm_c2c *c2c, struct lm_line_detail *detail)
 	return 0;
 }
 
-static int publish_line(struct lm_c2c *c2c, const struct lm_line *line, uint64_t total)
+static int publish_line(struct lm_c2c *c2c, const struct lm_line *line)
 {
 	struct lm_line_detail *detail = line->detail;
 	struct lm_c2c_line *public = &detail->line;
 
 	public->rank = LM_C2C_UNLISTED;
 	public->metric = line->metric;
-	public->share = share_of(line->metric, total);
+	public->share = share_of(line->metric, c2c->total_metric);
 	public->cpu_time_share =
 		lm_c2c_is_inferred(c2c) ? MIN(share_of(line->metric, c2c->tick_time), 1) : NAN;
 	public->stats = &detail->stats;
@@ -169,15 +124,14 @@ static int publish_lines(struct lm_c2c *c2c)
 {
 	struct lm_line *lines = (struct lm_line *)c2c->lines.entries;
 	size_t chosen = 0;
-	uint64_t total = 0;
 
+	for (size_t i = 0; i < c2c->spreads.count; i++)
+		c2c->total_metric += lm_spread_unlisted_cost(&c2c->spreads.all[i]);
 	for (size_t i = 0; i < c2c->lines.count; i++) {
 		struct lm_line *line = &lines[i];
 
-		if (line->detail && judge_line(c2c, line))
-			return -ENOMEM;
 		chosen += line->detail != NULL;
-		total += line->metric;
+		c2c->total_metric += line->metric;
 		c2c->totals.shared_lines +=
 			line->shared && (line->detail || !lm_c2c_is_inferred(c2c));
 	}
@@ -189,8 +143,8 @@ static int publish_lines(struct lm_c2c *c2c)
 	for (size_t i = 0; i < c2c->lines.count; i++) {
 		const struct lm_line *line = &lines[i];
 
-		if (line->detail && (sum_line(c2c, line) || ((line->listed || line->kept) &&
-							     publish_line(c2c, line, total))))
+		if (line->detail && (sum_line(c2c, line) ||
+				     ((line->listed || line->kept) && publish_line(c2c, line))))
 			return -ENOMEM;
 	}
 	lm_tally_compact(&c2c->shared_stats.tally);
@@ -278,6 +232,18 @@ static const char *blind_reason(const struct lm_c2c *c2c)
 	return of_cpu;
 }
 
+static void publish_coverage(struct lm_c2c *c2c)
+{
+	const struct lm_coverage *coverage = &c2c->coverage;
+	struct lm_c2c_totals *totals = &c2c->totals;
+	uint64_t missed = lm_c2c_is_inferred(c2c) ? coverage->shortfall.missed : 0;
+
+	totals->took_turns = lm_overlap_took_turns(&c2c->overlap) ||
+			     lm_coverage_missed_each_other(coverage, c2c->overlap.accompanied);
+	totals->unsampled_share = share_of(missed, missed + c2c->tick_time);
+	totals->unseen_thread = lm_coverage_unseen_thread(coverage);
+}
+
 int lm_c2c_publish(struct lm_c2c *c2c)
 {
 	const char *host = lm_recording_text(c2c->recording, LM_RECORDING_HOSTNAME);
@@ -303,11 +269,12 @@ int lm_c2c_publish(struct lm_c2c *c2c)
 		evidence = lm_c2c_count(&c2c->stats, LM_C2C_LOAD) +
 			   lm_c2c_count(&c2c->stats, LM_C2C_STORE);
 	}
-	totals->took_turns = lm_overlap_took_turns(&c2c->overlap);
+	publish_coverage(c2c);
 	totals->too_short = evidence < ENOUGH_SAMPLES;
 	totals->detached |= c2c->detachment.found.tid != 0;
 	totals->truncated = c2c->reader && lm_reader_summary(c2c->reader)->truncated;
-	if (publish_events(c2c) || publish_lines(c2c) || lm_c2c_publish_findings(c2c))
+	if (publish_events(c2c) || lm_c2c_rule_on_lines(c2c) || publish_lines(c2c) ||
+	    lm_c2c_publish_findings(c2c))
 		return -ENOMEM;
 	lm_c2c_reach_verdict(totals, c2c->options.totals_only ? NULL : c2c->listed,
 			     c2c->listed_count, &c2c->verdict);

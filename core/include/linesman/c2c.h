@@ -208,13 +208,18 @@ struct lm_c2c_totals {
 	double undecoded_share; /* whose memory accesses could not be worked out */
 	double jit_share; /* in generated code that could not be read */
 
-	/* The threads shared a CPU and hardly ever ran at once, so that none could contend. */
+	/* The threads hardly ever ran at once, so that none could contend. */
 	bool took_turns;
 	/* The kernel took the events off a process that started a privileged program. */
 	bool detached;
 	/* Hardware shows no transfer between cores that share an L2 cache, as E-cores do. */
 	bool shared_l2; /* some of the sampled cores did */
 	bool one_l2; /* all of them did */
+
+	uint64_t runtime_lines; /* those of @shared_lines that are a runtime's own */
+	/* Inferred evidence only. */
+	double unsampled_share; /* of the CPU time: it went to threads that ended between ticks */
+	pid_t unseen_thread; /* a busy one whose ticks could hardly ever be decoded, or 0 */
 };
 
 /* One thread's part in an access. */
@@ -405,6 +410,8 @@ enum lm_c2c_doubt {
 	LM_C2C_DOUBT_UNCOUNTED, /* see @uncounted_transfers */
 	LM_C2C_DOUBT_UNKNOWN_KIND, /* see @unknown_share */
 	LM_C2C_DOUBT_ONE_L2, /* see lm_c2c_totals.one_l2 */
+	LM_C2C_DOUBT_UNSAMPLED, /* see lm_c2c_totals.unsampled_share */
+	LM_C2C_DOUBT_UNSEEN_THREAD,
 };
 
 /* A program is free of false sharing when it has no @false_sharing_lines and there is no @doubt. */
@@ -412,7 +419,7 @@ struct lm_c2c_verdict {
 	enum lm_c2c_outcome outcome;
 	enum lm_c2c_doubt doubt; /* the gravest that applies, whatever the outcome */
 	const char *reason; /* the doubt in words; NULL without one */
-	size_t contended_lines; /* of those that are listed, so 0 with `totals_only` */
+	size_t contended_lines; /* listed ones, so 0 with `totals_only`; never a runtime's */
 	size_t false_sharing_lines; /* likewise */
 	double unknown_share; /* of the contention: on lines whose kind could not be told */
 	double unseen_share; /* of the CPU time: in undecoded or generated code */

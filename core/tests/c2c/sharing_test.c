@@ -85,7 +85,7 @@ static void sample(int round, int tid, int offset, int width, int flags)
 /* Rules on what was added, and makes way for another history. */
 static enum lm_verdict verdict(void)
 {
-	if (lm_judge_finish(judge, &judgement))
+	if (lm_judge_finish(judge, NULL, &judgement))
 		abort();
 	begin();
 	return judgement.verdict;
@@ -102,7 +102,7 @@ static void both_write(int from, int to, int second_offset)
 Test(sharing_judge, writers_of_different_bytes_share_falsely)
 {
 	both_write(0, 200, 4);
-	cr_assert_eq(lm_judge_finish(judge, &judgement), 0);
+	cr_assert_eq(lm_judge_finish(judge, NULL, &judgement), 0);
 	cr_expect_eq(judgement.verdict, LM_VERDICT_FALSE_SHARING);
 	cr_expect_eq(judgement.contended_cost, 400 * TICK);
 	cr_assert(judgement.party_count == 2 && judgement.window_count == 1);
@@ -121,7 +121,7 @@ Test(sharing_judge, each_window_has_its_own_verdict_and_solitude_costs_nothing)
 	for (int round = 192; round < 704; round++)
 		tick(round, 1, 0, WRITE);
 	both_write(704, 896, 0);
-	cr_assert_eq(lm_judge_finish(judge, &judgement), 0);
+	cr_assert_eq(lm_judge_finish(judge, NULL, &judgement), 0);
 	cr_expect_eq(judgement.verdict, LM_VERDICT_MIXED);
 	cr_expect_eq(judgement.cost[LM_VERDICT_UNCONTENDED], 512 * TICK);
 	cr_assert_eq(judgement.window_count, 2);
@@ -148,16 +148,73 @@ Test(sharing_judge, phases_do_not_contend_however_many_there_are)
 	cr_expect_eq(judgement.contended_cost, 0);
 }
 
-Test(sharing_judge, threads_on_one_cpu_do_not_contend)
+/* Two threads have turns of four ticks on one CPU, and after round @apart on two. */
+static enum lm_verdict verdict_on_turns(int second_offset, int apart)
 {
 	for (int round = 0; round < 400; round++) {
+		int second = round / 4 % 2;
 		struct lm_judge_access access =
-			tick_of(round, 1 + round % 2, 8 * (round % 2), WRITE);
+			tick_of(round, 1 + second, second * second_offset, WRITE);
 
-		access.cpu = 0;
+		access.cpu = round > apart && second;
 		add(access);
 	}
-	cr_expect_eq(verdict(), LM_VERDICT_UNCONTENDED);
+	return verdict();
+}
+
+Test(sharing_judge, threads_on_one_cpu_share_falsely_only_latently)
+{
+	cr_expect_eq(verdict_on_turns(8, 400), LM_VERDICT_FALSE_SHARING);
+	cr_expect(judgement.latent && judgement.contended_cost >= 384 * TICK);
+	cr_expect_eq(verdict_on_turns(0, 400), LM_VERDICT_UNCONTENDED);
+	cr_expect_eq(verdict_on_turns(8, 200), LM_VERDICT_UNCONTENDED);
+}
+
+/* Ticks show both threads on all of eight words. At any moment each is on one of its own, or not.
+ */
+static enum lm_verdict verdict_on_roaming(bool apart, int flags)
+{
+	uint64_t state = 1;
+
+	for (int round = 0; round < 200; round++) {
+		tick(round, 1, 8 * (int)random_below(&state, 8), WRITE);
+		tick(round, 2, 8 * (int)random_below(&state, 8), WRITE);
+		for (int i = 0; round % 10 == 0 && i < 24; i++) {
+			int word = apart ? (round / 10 + i % 2) % 8 : (int)random_below(&state, 8);
+
+			hit(round, 5 * i, 1 + i % 2, 8 * word, WRITE | flags);
+		}
+	}
+	return verdict();
+}
+
+Test(sharing_judge, tasks_shorter_than_a_tick_are_judged_by_who_is_where_at_one_moment)
+{
+	cr_expect_eq(verdict_on_roaming(true, LM_ACCESS_COMPLETE), LM_VERDICT_FALSE_SHARING);
+	cr_expect_eq(verdict_on_roaming(false, LM_ACCESS_COMPLETE), LM_VERDICT_TRUE_SHARING);
+	cr_expect_eq(verdict_on_roaming(true, 0), LM_VERDICT_UNKNOWN);
+}
+
+/* Each thread has one tick, @delay after that of the other in its round. */
+static enum lm_verdict verdict_on_brief_threads(int second_offset, uint64_t delay)
+{
+	for (int thread = 0; thread < 400; thread++) {
+		struct lm_judge_access access =
+			tick_of(thread / 2 * 3, 0, thread % 2 * second_offset, WRITE);
+
+		access.tid = 1 + thread;
+		access.cpu = thread % 2;
+		access.time += thread % 2 * delay;
+		add(access);
+	}
+	return verdict();
+}
+
+Test(sharing_judge, threads_with_one_tick_each_are_judged_as_a_crowd)
+{
+	cr_expect_eq(verdict_on_brief_threads(8, TICK / 4), LM_VERDICT_FALSE_SHARING);
+	cr_expect_eq(verdict_on_brief_threads(0, TICK / 4), LM_VERDICT_TRUE_SHARING);
+	cr_expect_eq(verdict_on_brief_threads(8, TICK + 1), LM_VERDICT_UNCONTENDED);
 }
 
 static void watch_two_writers(bool at_once)
@@ -252,7 +309,7 @@ Test(sharing_judge, a_thread_that_only_set_the_line_up_is_no_party)
 	for (int round = 0; round < 20; round++)
 		tick(round, 3, 16, WRITE);
 	both_write(20, 60, 8);
-	cr_assert_eq(lm_judge_finish(judge, &judgement), 0);
+	cr_assert_eq(lm_judge_finish(judge, NULL, &judgement), 0);
 	cr_expect(judgement.party_count == 2 && judgement.contended_cost == 80 * TICK);
 }
 
@@ -330,7 +387,7 @@ Test(sharing_judge, parties_and_windows_stay_within_their_limits)
 			add(access);
 		}
 	}
-	cr_assert_eq(lm_judge_finish(judge, &judgement), 0);
+	cr_assert_eq(lm_judge_finish(judge, NULL, &judgement), 0);
 	cr_expect_eq(judgement.verdict, LM_VERDICT_FALSE_SHARING);
 	cr_expect_eq(judgement.party_count, LM_JUDGE_PARTY_LIMIT);
 	cr_expect_leq(judgement.window_count, LM_JUDGE_WINDOW_LIMIT);

@@ -54,6 +54,15 @@ Test(c2c_verdict, a_finding_stands_despite_a_doubt)
 	cr_expect_eq(verdict.doubt, LM_C2C_DOUBT_TOO_SHORT);
 }
 
+Test(c2c_verdict, a_runtimes_own_line_leaves_a_program_clean)
+{
+	struct lm_c2c_line line = { .sharing = LM_C2C_FALSE_SHARING, .runtime = "libgomp" };
+	struct lm_c2c_verdict verdict =
+		verdict_on((struct lm_c2c_totals){ .shared_lines = 1, .runtime_lines = 1 }, &line);
+
+	cr_expect(verdict.outcome == LM_C2C_CLEAN && !verdict.false_sharing_lines);
+}
+
 Test(c2c_verdict, only_contention_of_a_known_kind_rules_out_false_sharing)
 {
 	const struct lm_c2c_totals totals = { .shared_lines = 1 };

@@ -304,6 +304,7 @@ static json_t *head_json(const struct report *report)
 		SET(head, "ticks", json_count(totals->ticks));
 		SET(head, "cpu_seconds", json_real(totals->cpu_seconds));
 		SET(head, "undecoded_share", json_real(totals->undecoded_share));
+		SET(head, "unsampled_share", json_real(totals->unsampled_share));
 		SET(head, "jit_share", json_real(totals->jit_share));
 	} else {
 		SET(head, "blind_reason", json_text(totals->blind_reason));

@@ -174,7 +174,7 @@ void put_object(FILE *out, const struct lm_c2c_finding *cause)
 	size_t count = contended_allocations(line, accesses);
 
 	if (line->runtime) {
-		fprintf(out, "a line of %s's own", line->runtime);
+		fprintf(out, "a line that only %s uses", line->runtime);
 	} else if (cause->sharing == LM_C2C_TRUE_SHARING && put_shared_field(out, line)) {
 		return;
 	} else if (count > 1 && lm_c2c_shares_falsely(line) &&

@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+#define NOTED_SHARE 0.1
+
 static char *list_kinds(const struct report *report)
 {
 	static const struct {
@@ -24,7 +26,7 @@ static char *list_kinds(const struct report *report)
 	FILE *out = xmemstream(&text, &length);
 
 	for (size_t i = 0; i < report->line_count; i++)
-		counts[report->lines[i]->sharing]++;
+		counts[report->lines[i]->sharing] += !report->lines[i]->runtime;
 	fprintf(out, "%zu contended cache line%s", total, plural(total));
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		size_t count = counts[kinds[i].sharing];
@@ -49,7 +51,8 @@ static char *word_headline(const struct report *report)
 	if (verdict->outcome == LM_C2C_CONTENDED)
 		return xasprintf("%" PRIu64 " shared cache line%s", shared, plural(shared));
 	if (verdict->outcome == LM_C2C_CLEAN)
-		return xstrdup("No contended cache line was found");
+		return xasprintf("No contended cache line was found%s",
+				 shared ? " in the program's own data" : "");
 	if (verdict->doubt == LM_C2C_DOUBT_TOO_SHORT)
 		return xstrdup("Too short to judge: record a longer run");
 	return xasprintf("Cannot tell: %s", verdict->reason);
@@ -77,6 +80,46 @@ static void add_caveat(json_t *caveats, char *sentence)
 	free(sentence);
 }
 
+/* What the timer missed, where that is enough to matter. */
+static void word_coverage(json_t *caveats, const struct lm_c2c_totals *totals)
+{
+	if (totals->unsampled_share >= NOTED_SHARE)
+		add_caveat(caveats,
+			   xasprintf("Up to %s of CPU time was not sampled, since threads ended "
+				     "between ticks. A higher `-F` sees more of it.",
+				     format_quantity(totals->unsampled_share, "percent").text));
+	if (totals->unseen_thread)
+		add_caveat(caveats, xasprintf("Thread %d was busy, but its accesses could hardly "
+					      "ever be worked out.",
+					      totals->unseen_thread));
+}
+
+static void word_runtime(json_t *caveats, const struct report *report)
+{
+	bool timed = is_inferred(report->totals);
+	const char *runtime = NULL;
+	size_t count = 0;
+	double share = 0;
+
+	for (size_t i = 0; i < report->line_count; i++) {
+		const struct lm_c2c_line *line = report->lines[i];
+
+		if (!line->runtime)
+			continue;
+		runtime =
+			runtime && strcmp(runtime, line->runtime) != 0 ? "runtimes" : line->runtime;
+		share += timed ? line->cpu_time_share : line->share;
+		count++;
+	}
+	if (count)
+		add_caveat(caveats,
+			   xasprintf("%s of %s went to %zu line%s that only %s used, which the "
+				     "program cannot rearrange.",
+				     format_quantity(share, "percent").text,
+				     timed ? "CPU time" : "the contention", count, plural(count),
+				     runtime));
+}
+
 static json_t *word_caveats(const struct report *report)
 {
 	const struct lm_c2c_totals *totals = report->totals;
@@ -97,9 +140,10 @@ static json_t *word_caveats(const struct report *report)
 		add_caveat(caveats, xstrdup("The run was too short to rule out contention on any "
 					    "line that is not listed."));
 	if (totals->took_turns)
-		add_caveat(caveats,
-			   xstrdup("The threads took turns on a CPU, where nothing can contend. "
-				   "Record on two or more idle CPUs."));
+		add_caveat(caveats, xstrdup("The threads took turns, and so could not contend. "
+					    "Record on two or more idle CPUs."));
+	word_coverage(caveats, totals);
+	word_runtime(caveats, report);
 	if (totals->truncated)
 		add_caveat(caveats,
 			   xstrdup("The file is cut short, and only its first part counts."));

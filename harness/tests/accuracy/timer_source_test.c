@@ -119,6 +119,20 @@ Test(timer_source, lists_nothing_for_padded_counters_or_private_copies)
 	cr_expect_eq(json_array_size(json_at(report_on("private_copies-O2", NULL), "lines")), 0);
 }
 
+Test(timer_source, finds_an_array_that_is_dealt_out_by_the_element)
+{
+	json_t *document = report_on("histogram_columns-O2", "--no-watchpoints");
+
+	cr_expect_str_eq(text_at(document, "findings/0/sharing"), "false-sharing");
+	cr_expect_eq(number_at(document, "findings/0/stride"), 4);
+}
+
+Test(timer_source, samples_threads_that_are_shorter_than_a_tick)
+{
+	record("tests/labelled/brief_threads-O2", NULL, NULL);
+	cr_expect_gt(number_at(report(NULL), "ticks"), 500);
+}
+
 /* The width of an access to @address in a report of every line; 0 when there is none. */
 static double width_at(const json_t *document, uint64_t address)
 {

@@ -2,6 +2,7 @@
  * Neighbouring counters, but both threads are confined to one CPU.
  *
  * verdict: clean
+ * outcome: inconclusive
  * parallel: no
  */
 #include "trial.h"

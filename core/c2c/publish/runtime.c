@@ -1,0 +1,61 @@
+#include "c2c/publish/runtime.h"
+
+#include <fnmatch.h>
+
+/* Set-up by malloc() and memset(), or a last look by the program. */
+#define STRAY_SAMPLES 2
+#define STRAY_ONE_IN 50
+
+/* The patterns are fnmatch()'s, with FNM_EXTMATCH. */
+static const struct runtime {
+	const char *name;
+	const char *objects;
+	const char *symbols; /* where it is linked statically */
+	const char *services; /* the functions that work on the program's own locks and data */
+} runtimes[] = {
+	{ "libgomp", "libgomp[.-]*", "@(gomp|GOMP)_*", "@(*omp_*_lock*|GOMP_@(atomic|critical)*)" },
+	{ "libomp", "lib@(omp|iomp5)[.-]*", "__kmp*", "@(*_lock*|__kmpc_*@(atomic|critical)*)" },
+	{ "TBB", "libtbb?(malloc).*", NULL, "*mutex*" },
+	{ "the Go runtime", NULL, "@(runtime[./]|internal/runtime/)*",
+	  "@(runtime.@(mem|typed|duff|map|chan|select|sem)*|*/maps.*|*/atomic.*)" },
+	{ "the JVM", "libjvm.*", NULL, "@(Unsafe_*|*Copy*)" },
+	{ "the allocator", "lib@(je|tc|mi)malloc*", "?(_int_|__libc_|c)@(malloc|free)", NULL },
+};
+
+static bool matches(const char *pattern, const char *name)
+{
+	return pattern && name && !fnmatch(pattern, name, FNM_EXTMATCH);
+}
+
+const char *lm_runtime_of_code(const char *object, const char *symbol)
+{
+	for (const struct runtime *at = runtimes; at < runtimes + ARRAY_SIZE(runtimes); at++)
+		if (matches(at->objects, object) || matches(at->symbols, symbol))
+			return matches(at->services, symbol) ? NULL : at->name;
+	return NULL;
+}
+
+static const char *runtime_of_site(struct lm_c2c *c2c, const struct lm_site *site)
+{
+	const struct lm_symbol *symbol =
+		lm_resolver_symbol(c2c->resolver, site->mapping, site->code.address);
+
+	return lm_runtime_of_code(site->mapping ? site->mapping->name : NULL,
+				  symbol ? symbol->name : NULL);
+}
+
+const char *lm_c2c_runtime_of_line(struct lm_c2c *c2c, const struct lm_line_detail *detail)
+{
+	uint64_t samples = lm_c2c_count(&detail->stats, LM_C2C_NR_ENTRIES), strays = 0;
+	const char *found = NULL;
+
+	LM_FOREACH_ROW(row, &c2c->detail, detail) {
+		const char *runtime = runtime_of_site(c2c, row->site);
+
+		found = found ?: runtime;
+		strays += runtime ? 0 : lm_c2c_count(&row->stats, LM_C2C_NR_ENTRIES);
+		if (strays > MAX(STRAY_SAMPLES, samples / STRAY_ONE_IN))
+			return NULL;
+	}
+	return 2 * strays < samples ? found : NULL;
+}

@@ -1,0 +1,202 @@
+/* Whole reports on made-up recordings of the timer source: findings, costs and doubts. */
+#include "c2c/publish/runtime.h"
+#include "infer/output.h"
+#include "support/scratch.h"
+
+#include <criterion/criterion.h>
+
+#define PID 100
+#define MICROSECOND 1000ULL
+#define TICK (1000 * MICROSECOND)
+#define ROUNDS 300
+#define CODE 0x400000
+#define DATA 0x800000
+#define ATOMIC (LM_ACCESS_READ | LM_ACCESS_WRITE | LM_ACCESS_LOCKED)
+
+static struct lm_recording *recording;
+static struct lm_infer_output output;
+static struct lm_c2c *c2c;
+static struct lm_error err;
+static uint64_t now = TICK;
+
+static int add_record(void *user, const struct lm_record *record, struct lm_error *error)
+{
+	return lm_c2c_add(user, record, error);
+}
+
+static void begin(void)
+{
+	const struct perf_event_attr timer = { .config = PERF_COUNT_SW_CPU_CLOCK,
+					       .sample_period = TICK };
+
+	assert_ok(lm_recording_new(&recording, &err));
+	assert_ok(lm_infer_output_describe(&output, &timer, recording, &err));
+	assert_ok(lm_c2c_new(live_context(), recording, NULL, &c2c, &err));
+	output.sink = (struct lm_sink){ add_record, c2c };
+}
+
+static void end(void)
+{
+	lm_c2c_free(c2c);
+	lm_recording_free(recording);
+}
+
+TestSuite(c2c_inferred, .init = begin, .fini = end);
+
+/* Threads count from 0, and have a CPU each. */
+static void touch(int thread, enum lm_access_role role, int code, uint64_t offset, int flags)
+{
+	const struct lm_moment moment = { now, PID, PID + thread, thread, NULL, 0 };
+	const struct lm_access access = { .ip = CODE + code,
+					  .address = DATA + offset,
+					  .width = 8,
+					  .flags = flags,
+					  .role = role };
+
+	assert_ok(lm_infer_output_access(&output, &moment, &access,
+					 role == LM_ACCESS_STALLING ? TICK : 0, &err));
+}
+
+static void tick(int thread, enum lm_tick_outcome outcome)
+{
+	const struct lm_sample sample = { .pid = PID,
+					  .tid = PID + thread,
+					  .cpu = thread,
+					  .time = now += TICK / 2,
+					  .period = TICK };
+
+	assert_ok(lm_infer_output_tick(&output, &sample, outcome, &err));
+}
+
+static void stall(int thread, int code, uint64_t offset, int flags)
+{
+	tick(thread, LM_TICK_ACCESS);
+	touch(thread, LM_ACCESS_STALLING, code, offset, flags);
+}
+
+static void tell(struct lm_record record)
+{
+	record.sample_id.time = now;
+	assert_ok(lm_infer_output_other(&output, &record, &err));
+}
+
+static const struct lm_c2c_verdict *verdict(void)
+{
+	assert_ok(lm_c2c_finish(c2c, &err));
+	return lm_c2c_verdict(c2c);
+}
+
+Test(c2c_inferred, lines_that_the_same_code_fights_over_are_one_finding)
+{
+	for (int line = 0; line < 4; line++)
+		for (int i = 0; i < (line ? ROUNDS : 2 * ROUNDS); i++)
+			stall(i % 2, line ? 16 : 0, 64 * line + i % 2 * 8, ATOMIC);
+	cr_expect_eq(verdict()->false_sharing_lines, 4);
+	cr_assert(lm_c2c_finding(c2c, 1) && !lm_c2c_finding(c2c, 2));
+	cr_expect_eq(lm_c2c_finding(c2c, 0)->line_count, 3);
+	cr_expect_float_eq(lm_c2c_finding(c2c, 0)->cpu_time_share, 0.6, 0.01);
+	cr_expect_eq(lm_c2c_line(c2c, 0)->finding, lm_c2c_finding(c2c, 1));
+}
+
+Test(c2c_inferred, an_array_without_a_hot_line_is_one_finding_with_all_its_cost)
+{
+	const struct lm_c2c_finding *finding;
+
+	for (int i = 0; i < 2 * ROUNDS; i++)
+		stall(i % 2, 0, i * 7919ULL % 60000 * 16 + i % 2 * 8, ATOMIC);
+	cr_expect_eq(verdict()->outcome, LM_C2C_CONTENDED);
+	finding = lm_c2c_finding(c2c, 0);
+	cr_assert(finding && !lm_c2c_finding(c2c, 1));
+	cr_expect(finding->sharing == LM_C2C_FALSE_SHARING && finding->stride == 8);
+	cr_expect_gt(finding->cpu_time_share, 0.9);
+}
+
+/* Ticks stall on private locks. Watchpoints see stores to one line, each @gap after the last. */
+static double cost_of_stores(uint64_t gap, bool other_lines_too)
+{
+	for (int i = 0; i < 2 * ROUNDS; i++) {
+		stall(i % 2, 5000, 4096 + i % 2 * 64, ATOMIC);
+		if (other_lines_too)
+			touch(i % 2, LM_ACCESS_BYSTANDER, 0, 8192 + 64 * i, LM_ACCESS_WRITE);
+		for (int hit = 0; i % 40 == 0 && hit < 24; hit++) {
+			now += gap / 2;
+			touch(hit % 2, LM_ACCESS_WATCHED, 0, hit % 2 * 8, LM_ACCESS_WRITE);
+		}
+	}
+	return verdict()->false_sharing_lines ? lm_c2c_finding(c2c, 0)->cpu_time_share : 0;
+}
+
+Test(c2c_inferred, a_store_is_charged_with_the_lock_that_waits_for_it)
+{
+	cr_expect_gt(cost_of_stores(6 * MICROSECOND, false), 0.9);
+}
+
+Test(c2c_inferred, a_seldom_store_is_charged_no_more_than_its_transfers_can_take)
+{
+	cr_expect_lt(cost_of_stores(100 * MICROSECOND, false), 0.01);
+}
+
+Test(c2c_inferred, a_store_that_mostly_goes_to_other_lines_is_not_charged)
+{
+	cr_expect_eq(cost_of_stores(6 * MICROSECOND, true), 0);
+}
+
+Test(c2c_inferred, a_thread_that_was_never_decoded_leaves_a_doubt)
+{
+	for (int i = 0; i < ROUNDS; i++) {
+		stall(0, 0, 0, ATOMIC);
+		tick(1, i % 10 ? LM_TICK_LOST_ADDRESS : LM_TICK_NO_ACCESS);
+	}
+	cr_expect_eq(verdict()->doubt, LM_C2C_DOUBT_UNSEEN_THREAD);
+	cr_expect_eq(lm_c2c_totals(c2c)->unseen_thread, PID + 1);
+}
+
+Test(c2c_inferred, threads_that_had_a_cpu_each_but_never_at_once_leave_a_doubt)
+{
+	for (int i = 0; i < ROUNDS; i++) {
+		now += i % 4 ? TICK / 2 : 10 * TICK;
+		stall(i / 4 % 2, 0, i / 4 % 2 * 8, ATOMIC);
+	}
+	cr_expect_eq(verdict()->doubt, LM_C2C_DOUBT_TOOK_TURNS);
+}
+
+/* One thread ticks for 100 ms, and 1,000 others live for half a tick each. */
+static void run_brief_threads(void)
+{
+	for (int i = 0; i < 100; i++)
+		tick(0, LM_TICK_NO_ACCESS);
+	for (int tid = 1000; tid < 2000; tid++) {
+		const struct lm_task_record task = { PID, PID, tid, PID, now };
+
+		tell((struct lm_record){ .type = PERF_RECORD_FORK, .task = task });
+		now += TICK / 2;
+		tell((struct lm_record){ .type = PERF_RECORD_EXIT, .task = task });
+	}
+}
+
+Test(c2c_inferred, time_that_no_tick_saw_leaves_a_doubt)
+{
+	run_brief_threads();
+	cr_expect_eq(verdict()->doubt, LM_C2C_DOUBT_UNSAMPLED);
+	cr_expect_float_eq(lm_c2c_totals(c2c)->unsampled_share, 5.0 / 6, 0.001);
+}
+
+Test(c2c_inferred, threads_that_only_slept_leave_none)
+{
+	run_brief_threads();
+	tell((struct lm_record){ .type = PERF_RECORD_READ,
+				 .read.values.single.value = 120 * TICK });
+	cr_expect_eq(verdict()->outcome, LM_C2C_CLEAN);
+}
+
+Test(c2c_inferred, a_runtimes_services_to_the_program_are_not_its_own_work)
+{
+	cr_expect_str_eq(lm_runtime_of_code("libgomp.so.1.0.0", NULL), "libgomp");
+	cr_expect_str_eq(lm_runtime_of_code("app", "gomp_barrier_wait_end"), "libgomp");
+	cr_expect_str_eq(lm_runtime_of_code("app", "runtime.runqput"), "the Go runtime");
+	cr_expect_null(lm_runtime_of_code("libgomp.so.1.0.0", "omp_set_lock"));
+	cr_expect_null(lm_runtime_of_code("libgomp.so.1.0.0", "GOMP_critical_start"));
+	cr_expect_null(lm_runtime_of_code("app", "runtime.memmove"));
+	cr_expect_null(lm_runtime_of_code("libc.so.6", "pthread_mutex_lock"));
+	cr_expect_null(lm_runtime_of_code(NULL, NULL));
+}
