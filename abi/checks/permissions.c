@@ -252,8 +252,14 @@ static void watch_kernel_address(long level)
 	const uint64_t address = -(1UL << 24);
 
 	expect_error(try_open(EVENT(.bp_addr = address, .disabled = 1)), EINVAL);
+#ifndef __aarch64__ /* which gives a task none there, whoever asks */
 	expect_error(try_open(EVENT(.bp_addr = address, .disabled = 1, .exclude_kernel = 0)),
 		     level <= 1 ? EPERM : EACCES);
+#endif
+	if (level <= 0)
+		expect_error(try_open(EVENT(.bp_addr = address, .disabled = 1, .exclude_kernel = 0),
+				      .pid = -1, .cpu = home_cpu),
+			     EPERM);
 }
 
 CHECK(kernel_watchpoint_needs_admin, MANUAL,

@@ -197,11 +197,14 @@ CHECK(sample_stack_is_cut, MANUAL,
 	struct ring ring = map_pages(fd, 131072 / page_size, READ_WRITE);
 	struct task *thread = spawn(THREAD);
 	const struct record *sample;
+	int64_t left;
 
 	run_in(thread, hit, 1);
 	sample = take_sample(&ring);
 	expect_in(sample->size, 65000, 65528);
-	expect_eq(sample->stack_filled, (uintptr_t)thread->stack_end - STACK_OF(sample->user));
+	left = (int64_t)((uintptr_t)thread->stack_end - STACK_OF(sample->user));
+	/* A copy that meets the end may give up the whole of its last stride. */
+	expect_in(sample->stack_filled, left - 128, left);
 	expect(sample->data_src & PERF_MEM_OP_NA);
 }
 

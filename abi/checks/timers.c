@@ -70,15 +70,17 @@ CHECK(timer_survives_sleep, PRACTICE,
 {
 	int fd = open_event(EVENT(.sample_period = 8 * MS, .disabled = 1));
 	struct ring ring = map_ring(fd);
+	struct moment start;
 
 	require_fine_timers();
+	start = now();
 	while (!head_of(&ring)) {
 		enable(fd);
 		spin(MS);
 		disable(fd);
 		expect(count_of(fd) < 2000 * MS);
 	}
-	expect(count_of(fd) > 4 * MS);
+	expect(at_most_since(start) >= at_least(8 * MS));
 }
 
 CHECK(timer_stops, MANUAL, "A clock event that is disabled takes no sample", .kinds = CLOCKS)

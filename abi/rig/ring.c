@@ -30,10 +30,21 @@ static void fault_in(const struct ring *ring)
 	close(ends[1]);
 }
 
+/* The user's other programs may have used up the allowance of locked memory. */
+static uint8_t *map_or_skip(int fd, size_t pages, int protection)
+{
+	long start = try_mmap(fd, pages, protection, MAP_SHARED, 0);
+	struct rlimit limit;
+
+	if (start == -EPERM && !is_disposable() && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 &&
+	    limit.rlim_cur < 2 << 20)
+		skip("needs more locked memory; raise `ulimit -l` to 2048");
+	return (uint8_t *)granted(start);
+}
+
 struct ring map_pages(int fd, size_t data_pages, int protection)
 {
-	uint8_t *start =
-		(uint8_t *)granted(try_mmap(fd, data_pages + 1, protection, MAP_SHARED, 0));
+	uint8_t *start = map_or_skip(fd, data_pages + 1, protection);
 	struct ring ring = { .fd = fd,
 			     .page = (void *)start,
 			     .data = start + page_size,
