@@ -165,10 +165,15 @@ int lm_context_open_event(const struct lm_context *context, struct perf_event_at
 	long fd;
 
 	flags |= PERF_FLAG_FD_CLOEXEC;
-	if (options->perf_event_open)
-		return options->perf_event_open(options->user, attr, pid, cpu, group_fd, flags);
-	fd = syscall(SYS_perf_event_open, attr, pid, cpu, group_fd, flags);
-	return fd < 0 ? -errno : (int)fd;
+	if (options->perf_event_open) {
+		fd = options->perf_event_open(options->user, attr, pid, cpu, group_fd, flags);
+	} else {
+		fd = syscall(SYS_perf_event_open, attr, pid, cpu, group_fd, flags);
+		fd = fd < 0 ? -errno : fd;
+	}
+	if (options->opened)
+		options->opened(options->user, attr, pid, group_fd, (int)fd);
+	return (int)fd;
 }
 
 void lm_context_warn(const struct lm_context *context, const char *format, ...)

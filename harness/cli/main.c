@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "cli/command.h"
 #include "cli/help.h"
+#include "machine/snapshot.h"
 
 #include <signal.h>
 #include <string.h>
@@ -55,7 +56,8 @@ static int dispatch(int count, char **words)
 {
 	/* The two variables point tests at fixtures; results then say that they measure nothing. */
 	LM_OPTIONS(lm_context_options, options, .procfs = getenv("LINESMAN_PROCFS"),
-		   .sysfs = getenv("LINESMAN_SYSFS"), .warn = print_library_warning);
+		   .sysfs = getenv("LINESMAN_SYSFS"), .warn = print_library_warning,
+		   .opened = snapshot_note_open);
 	AUTO(lm_context) *context = NULL;
 	const struct command *found = NULL;
 	struct lm_error err;

@@ -19,6 +19,7 @@ static const struct result_file {
 	{ "check", "results.ktap", "^KTAP version 1\n1[.][.][0-9]+[^\n]*\n# linesman " },
 	{ "check", "results.lava", "^[^ \n]+[.][^ \n]+ (pass|fail|skip|unknown)[ \n]" },
 	{ "check", "report.html", PAGE_SIGNATURE("check") },
+	{ "readings", "machine.json", JSON_SIGNATURE("machine") },
 	{ "bench", "bench.json", JSON_SIGNATURE("bench") },
 	{ "bench", "bench.html", PAGE_SIGNATURE("bench") },
 	{ "bench", "bench.md", "^Measured on [^\n]* CPUs[^\n]*, Linux [^\n]*,\nwith " },

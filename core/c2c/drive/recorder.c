@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "infer/heap_stage.h"
 #include "language.h"
+#include "machine/cpu_map.h"
 #include "machine/topology.h"
 #include "sample/memory_source.h"
 
@@ -139,12 +140,24 @@ static bool has_one_l2(const struct lm_context *context)
 	       lm_topology_count_caches(topology, 2, lm_topology_cpus(topology)) == 1;
 }
 
-/* Refuses hardware that would list no line at all, where the timer finds them. */
+static bool lacks_some_cpus(const struct lm_context *context, const struct lm_memory_source *source)
+{
+	AUTO(lm_cpu_map) *allowed = NULL;
+	AUTO(lm_cpu_map) *lacking = NULL;
+
+	return lm_cpu_map_allowed(context, &allowed, NULL) == 0 &&
+	       lm_memory_source_cpus(source, allowed, false, &lacking, NULL) == 0 &&
+	       lm_cpu_map_count(lacking);
+}
+
+/* Refuses hardware that would miss lines, where the timer finds them. */
 static int check_fitness(const struct lm_c2c_recorder *recorder,
 			 const struct lm_memory_source *source, struct lm_error *err)
 {
 	if (recorder->options.source != LM_C2C_WITH_BEST)
 		return 0;
+	if (lacks_some_cpus(recorder->context, source))
+		return LM_FAIL(err, -ENODEV, "only some of the CPUs have %s", source->name);
 	if (has_one_l2(recorder->context))
 		return LM_FAIL(err, -ENODEV,
 			       "all cores share one L2 cache, within which %s shows "

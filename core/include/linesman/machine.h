@@ -24,6 +24,9 @@ struct lm_context_options {
 	/* Hears of trouble that does not stop the work, such as a file cut short. */
 	void (*warn)(void *user, const char *message);
 	void *user;
+	/* Hears of each perf_event_open() with its descriptor or negative errno, on any thread. */
+	void (*opened)(void *user, const struct perf_event_attr *attr, pid_t pid, int group_fd,
+		       int result);
 };
 
 /* A context must outlive every object that was made with it. */

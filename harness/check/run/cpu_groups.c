@@ -11,6 +11,7 @@ DEFINE_AUTO(lm_cpu_map);
 struct seat {
 	struct lm_cpu_place place;
 	size_t thread; /* its rank within its core */
+	const struct lm_cache *l2; /* NULL when unknown */
 };
 
 static bool same_core(const struct seat *a, const struct seat *b)
@@ -35,6 +36,17 @@ static struct seat seat_of(const struct lm_topology *topology, struct lm_cpu cpu
 					     : (struct lm_cpu_place){ cpu, -1, -1, -1, -1 } };
 }
 
+static const struct lm_cache *l2_of(const struct lm_topology *topology, struct lm_cpu cpu)
+{
+	const struct lm_cache *cache;
+
+	for (size_t i = 0; (cache = lm_topology_cache(topology, i)); i++) {
+		if (cache->level == 2 && lm_cpu_map_index(cache->cpus, cpu) >= 0)
+			break;
+	}
+	return cache;
+}
+
 static struct seat *make_ring(const struct lm_topology *topology, const struct lm_cpu_map *cpus)
 {
 	size_t count = lm_cpu_map_count(cpus);
@@ -42,6 +54,7 @@ static struct seat *make_ring(const struct lm_topology *topology, const struct l
 
 	for (size_t i = 0; i < count; i++) {
 		ring[i] = seat_of(topology, lm_cpu_map_at(cpus, i));
+		ring[i].l2 = l2_of(topology, ring[i].place.cpu);
 		for (size_t earlier = 0; earlier < i; earlier++)
 			ring[i].thread += same_core(&ring[earlier], &ring[i]);
 	}
@@ -49,18 +62,25 @@ static struct seat *make_ring(const struct lm_topology *topology, const struct l
 	return ring;
 }
 
+/* What a group should be, the more important last. No transfer shows within one L2 cache. */
+enum wish {
+	ONE_NODE = 1 << 0,
+	SEPARATE_L2 = 1 << 1,
+};
+
 /* Fills @chosen going round from @first. Returns whether it found @width seats. */
-static bool choose(const struct seat *ring, size_t count, size_t first, bool one_node,
+static bool choose(const struct seat *ring, size_t count, size_t first, int wishes,
 		   struct seat *chosen, size_t width)
 {
 	size_t taken = 0;
 
 	for (size_t i = 0; i < count && taken < width; i++) {
 		const struct seat *seat = &ring[(first + i) % count];
-		bool fits = !one_node || seat->place.node == ring[first].place.node;
+		bool fits = !(wishes & ONE_NODE) || seat->place.node == ring[first].place.node;
 
 		for (size_t other = 0; other < taken; other++)
-			fits &= !same_core(seat, &chosen[other]);
+			fits &= !same_core(seat, &chosen[other]) &&
+				!(wishes & SEPARATE_L2 && seat->l2 && seat->l2 == chosen[other].l2);
 		if (fits)
 			chosen[taken++] = *seat;
 	}
@@ -91,12 +111,13 @@ int cpu_groups_add(struct cpu_groups *groups, const struct lm_topology *topology
 	for (size_t i = 0; i < count; i++) {
 		AUTO(lm_cpu_map) *group = NULL;
 		size_t first = 0;
-		int ret;
+		int ret, wishes = ONE_NODE | SEPARATE_L2;
 
 		while (ring[first].place.cpu.number != lm_cpu_map_at(cpus, i).number)
 			first++;
-		if (!choose(ring, count, first, true, chosen, width) &&
-		    !choose(ring, count, first, false, chosen, width))
+		while (wishes >= 0 && !choose(ring, count, first, wishes, chosen, width))
+			wishes--;
+		if (wishes < 0)
 			return 0;
 		if (has_group(groups, chosen, width))
 			continue;

@@ -10,8 +10,9 @@ struct cpu_groups {
 };
 
 /*
- * Adds a group of @width for each of @cpus: that CPU and its next neighbours, on separate cores and
- * on its own node if that has enough. A group comes once. Adds none if there are too few cores.
+ * Adds a group of @width for each of @cpus: that CPU and its next neighbours, on separate cores; if
+ * it can be, behind separate L2 caches and on its own node. A group comes once. Adds none if there
+ * are too few cores.
  */
 int cpu_groups_add(struct cpu_groups *groups, const struct lm_topology *topology,
 		   const struct lm_cpu_map *cpus, size_t width, struct lm_error *err);

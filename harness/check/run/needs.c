@@ -50,7 +50,7 @@ int capabilities_from_json(json_t *object, struct lm_capabilities **capabilities
 	json_t *saved;
 
 	json_object_foreach(object, name, saved) {
-		const struct lm_capability capability = {
+		struct lm_capability capability = {
 			.name = name,
 			.value = json_is_false(json_object_get(saved, "available"))
 					 ? 0
@@ -59,6 +59,10 @@ int capabilities_from_json(json_t *object, struct lm_capabilities **capabilities
 			.remedy = string_at(saved, "remedy"),
 		};
 
+		/* Release 0.1.0 did not count them, and took a machine with one to have all four.
+		 */
+		if (capability.value && strcmp(capability.detail, "a watchpoint opens") == 0)
+			capability.value = 4;
 		ret = ret ?: lm_capabilities_set(set, &capability, err);
 	}
 	if (!ret)

@@ -221,7 +221,8 @@ int plan_live(const struct suite_set *suites, const struct plan_request *request
 	int ret = find_core_types(&planner);
 
 	if (!ret && request->each_cpu)
-		ret = lm_topology_load(request->context, 0, &planner.topology, err);
+		ret = lm_topology_load(request->context, LM_TOPOLOGY_CACHES, &planner.topology,
+				       err);
 	for (size_t i = 0; i < suites->count; i++) {
 		for (size_t j = 0; !ret && j < suites->suites[i]->check_count; j++)
 			ret = plan_check(&planner, &suites->suites[i]->checks[j]);

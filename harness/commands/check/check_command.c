@@ -15,6 +15,7 @@
 #include "commands/check/job.h"
 #include "input/words.h"
 #include "machine/description.h"
+#include "machine/snapshot.h"
 #include "output/file.h"
 
 #include <errno.h>
@@ -73,6 +74,16 @@ static enum console_style console_style(const struct settings *settings)
 	return !settings->verbose && is_capable_terminal(stdout) ? CONSOLE_PROGRESS : CONSOLE_LOG;
 }
 
+static int keep_machine(struct job *job)
+{
+	AUTOFREE char *folder = NULL;
+
+	if (job->saved || !job->folder.path)
+		return 0;
+	folder = xasprintf("%s/" READINGS_FOLDER, job->folder.path);
+	return snapshot_save(job->context, folder, &job->err);
+}
+
 static int run(struct job *job)
 {
 	const struct settings *settings = job->settings;
@@ -98,7 +109,8 @@ static int run(struct job *job)
 	int ret = describe_suites(&job->suites, job->secrets, job->saved ? NULL : job->folder.path,
 				  json_object_get(job->results, "suites"), &job->err);
 
-	ret = ret ?: run_plan(&runner, &job->err);
+	/* Before the checks too, since they may be the last thing that the machine does. */
+	ret = ret ?: keep_machine(job) ?: run_plan(&runner, &job->err) ?: keep_machine(job);
 	if (!ret && settings->out && !settings->ktap) {
 		fputs("Results are in ", stdout);
 		put_text(stdout, settings->out);

@@ -6,6 +6,7 @@
 #include "check/run/needs.h"
 #include "check/run/replay.h"
 #include "machine/kernel_log.h"
+#include "machine/snapshot.h"
 #include "output/cpu_list.h"
 #include "output/removal.h"
 
@@ -119,6 +120,7 @@ static int make_plan(struct job *job)
 	}
 	/* Probing opens the events that the checks will, and would use up a WARN_ON_ONCE(). */
 	job->kernel_log = kernel_log_open(job->context);
+	snapshot_begin();
 	ret = lm_capabilities_open(job->context, &options, &job->capabilities, &job->err);
 	if (ret)
 		return ret;

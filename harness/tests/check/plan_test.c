@@ -49,6 +49,22 @@ Test(check_plan, each_cpu_covers_256_cpus)
 		    "s/far\ns/vast\n");
 }
 
+Test(check_plan, partners_do_not_share_an_l2_cache_unless_all_do)
+{
+	write_large_machine();
+	for (int cpu = 0; cpu < 16; cpu += 8) {
+		const char *folder = text_of("sys/devices/system/cpu/cpu%d/cache/index0", cpu);
+
+		scratch_file(text_of("%s/level", folder), "2\n");
+		scratch_file(text_of("%s/shared_cpu_list", folder),
+			     text_of("%d-%d\n", cpu, cpu + 7));
+	}
+	assert_has(ON_FIXTURE("check", "s.yaml", "--each-cpu", "--list").out,
+		   "s/two@cpus0,8\ns/two@cpus1,9\n");
+	assert_has(ON_FIXTURE("check", "s.yaml", "--each-cpu", "--list", "--cpus", "0-7").out,
+		   "s/two@cpus0,2\n");
+}
+
 Test(check_plan, each_core_type_runs_once_for_each)
 {
 	write_large_machine();
