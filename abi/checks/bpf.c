@@ -68,6 +68,7 @@ CHECK(bpf_decides_samples, MANUAL,
 
 		control(ring.fd, PERF_EVENT_IOC_SET_BPF, program);
 		expect_error(try_ioctl(ring.fd, PERF_EVENT_IOC_SET_BPF, program), EEXIST);
+		open_event(DUMMY()); /* so that parent and child keep their own copies */
 		hit(2);
 		run_once(PROCESS, hit, 3);
 		expect_eq(count_of(ring.fd), 5);

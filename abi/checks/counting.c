@@ -83,8 +83,10 @@ CHECK(prctl_spares_others, MANUAL,
 	run_in(child, hit, 3);
 	stop_own_events(0);
 	run_in(child, hit, 4);
-	expect_eq(count_of(first), 3);
-	expect_eq(count_of(second), 3);
+	MUST(prctl(PR_TASK_PERF_EVENTS_ENABLE));
+	run_in(child, hit, 8);
+	expect_eq(count_of(first), 11);
+	expect_eq(count_of(second), 11);
 }
 
 CHECK(other_tasks_do_not_count, MANUAL, "An event on a task counts that task alone", .kinds = EXACT)

@@ -126,6 +126,7 @@ CHECK(grandchild_outlives_child, MANUAL,
 {
 	int fd = open_event(EVENT(.inherit = 1));
 
+	open_event(DUMMY()); /* so that the child passes on its own copy, and not ours */
 	run_once(PROCESS, start_second_child, PROCESS);
 	run_in(second_child, hit, 3);
 	disable(fd);
@@ -247,6 +248,18 @@ CHECK(enabled_at_once_by_exec, MANUAL,
 	expect(count_of(always) > 0);
 	expect_eq(count_of(flexible), count_of(always));
 	expect_eq(count_of(pinned), count_of(always));
+}
+
+CHECK(runs_from_exec, MANUAL, "An event that exec enables is running for all of its enabled time")
+{
+	struct task *child = spawn(PROCESS);
+	int fd = open_event(EVENT(.disabled = 1, .enable_on_exec = 1, .read_format = TIMES),
+			    .pid = child->pid);
+	struct reading reading;
+
+	exec_in(child);
+	reading = read_event(fd);
+	expect_in(reading.running, at_least(reading.enabled), reading.enabled);
 }
 
 CHECK(enable_on_exec_once, PRACTICE, "attr.enable_on_exec is used up by the first exec")

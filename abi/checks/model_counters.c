@@ -220,17 +220,20 @@ CHECK(model_throttling, MANUAL,
 {
 	int fd = open_event(MODEL_CORE(.sample_period = 1));
 	struct ring ring = map_ring(fd);
-	long sent = 0;
+	const size_t throttle_size =
+		sizeof(struct perf_event_header) + sizeof(struct throttle_body);
+	long waited = 0;
 
 	granted(try_set_sysctl("max_sample_rate", 1));
 	pulse(1);
 	expect_eq(find(&ring, PERF_RECORD_THROTTLE)->throttle->id, id_of(fd));
-	while (count_of(fd) < 2) {
-		expect_in(sent++, 0, PATIENCE_MS);
+	while (head_of(&ring) < 2 * throttle_size + sizeof(struct perf_event_header)) {
+		expect_in(waited++, 0, PATIENCE_MS);
 		spin(1 * MS);
-		pulse(1);
 	}
 	expect_eq(find(&ring, PERF_RECORD_UNTHROTTLE)->throttle->id, id_of(fd));
+	pulse(1);
+	expect_eq(count_of(fd), 2);
 }
 
 CHECK(model_package_scope, PRACTICE,

@@ -193,6 +193,23 @@ CHECK(frequency_changed, MANUAL,
 	expect_eq(take_sample(&ring)->period, 1);
 }
 
+CHECK(frequency_lowered, MANUAL,
+      "After PERF_EVENT_IOC_PERIOD lowers its frequency, an event no longer samples each "
+      "occurrence")
+{
+	struct ring ring;
+
+	if (sysctl_value("max_sample_rate") < 2000)
+		skip("needs kernel.perf_event_max_sample_rate of at least 2000");
+	ring = map_ring(open_event(SAMPLED(0, .freq = 1, .sample_freq = 2000)));
+	granted(try_set_period(ring.fd, 1));
+	for (int i = 0; i < 20; i++) {
+		spin(MS);
+		hit(1);
+	}
+	expect_in(drain(&ring, PERF_RECORD_SAMPLE), 0, 19);
+}
+
 CHECK(refresh, MANUAL,
       "PERF_EVENT_IOC_REFRESH enables an event for so many overflows, after which it is disabled",
       .kinds = EXACT, .contexts = UNINHERITED)

@@ -75,8 +75,11 @@ static void spawn_grandchild(long unused)
 
 static void start_heir(void)
 {
-	/* An event that the thread does not get keeps the kernel from swapping the two copies. */
-	if (context == IN_THREAD)
+	/*
+	 * On one CPU the kernel hands the opened event to whichever task runs, so a child's own
+	 * copy would never be tried. An event that the child does not get prevents that.
+	 */
+	if (context & (IN_THREAD | IN_GRANDCHILD | EXITED))
 		open_event(DUMMY());
 	if (context & INHERITED & ~EXITED)
 		worker = spawn(context == IN_THREAD ? THREAD : PROCESS);
