@@ -10,7 +10,7 @@ TRACKER_SOURCES := $(wildcard core/tracker/*.c) core/target/preload.c
 $(TRACKER): $(TRACKER_SOURCES) $(wildcard core/tracker/*.h) core/target/preload.h \
 		core/include/linesman/decode.h $(COMPILER_SETTINGS)
 	$(call step,CC) $(CC) $(LANGUAGE) $(WARNINGS) $(CORE_INCLUDES) -O2 -fPIC -fvisibility=hidden \
-		-fno-builtin -fno-plt -fno-stack-protector -U_FORTIFY_SOURCE -shared -nostdlib -s \
+		-falign-functions=64 -fno-builtin -fno-plt -fno-stack-protector -U_FORTIFY_SOURCE -shared -nostdlib -s \
 		-Wl,-z,initfirst,-z,now,-z,noexecstack,-Bsymbolic-functions,--build-id=none \
 		-o $@ $(TRACKER_SOURCES) -lgcc -Wl,--no-as-needed -l:libdl.so.2
 

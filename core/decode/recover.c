@@ -34,41 +34,49 @@ static bool is_plain_sum(const struct lm_effect *effect, unsigned int target)
 	       effect->target == target && effect->sum.base < LM_REGISTER_COUNT;
 }
 
-/* An element's address is often made in a register that no variable has, from one that has. */
-static void describe_derivation(const struct lm_solution *solution, size_t step,
-				struct lm_access *access)
+/* The step before @step that last set @target, or NO_STEP. Adds what they change to @clobbered. */
+static size_t last_assignment(const struct lm_path *path, size_t step, unsigned int target, uint32_t *clobbered)
 {
-	uint32_t clobbered = 0;
-
 	while (step--) {
-		const struct lm_instruction *instruction = solution->path->instructions[step];
-		const struct lm_sum *sum = &instruction->effect.sum;
-		struct lm_bound_sum inputs = solution->steps[step].inputs;
-		bool adds = sum->base == access->base_register && sum->scale == 1 &&
-			    sum->index_bits == 64;
-		unsigned int from = adds ? sum->index : sum->base;
-		const struct lm_value *pointer =
-			&solution->values[adds ? inputs.index : inputs.base];
-		const struct lm_value *made = &solution->values[solution->steps[step].result];
-		bool known = pointer->known_bits == 64 && made->known_bits == 64;
-		int64_t distance =
-			known ? (int64_t)(made->number - pointer->number) : sum->constant;
-
-		clobbered |= instruction->clobbers;
-		if (!(clobbered >> access->base_register & 1))
-			continue;
-		if (!is_plain_sum(&instruction->effect, access->base_register) ||
-		    from >= LM_REGISTER_COUNT || clobbered >> from & 1 || !fits_32_bits(distance) ||
-		    !fits_32_bits(distance + access->displacement))
-			return;
-		access->origin = LM_ORIGIN_REGISTER;
-		access->origin_register = from;
-		access->origin_displacement = (int32_t)(distance + access->displacement);
-		if (sum->index != LM_REGISTER_ZERO)
-			access->flags |=
-				known ? LM_ACCESS_ORIGIN_ELEMENT : LM_ACCESS_ORIGIN_INDEXED;
-		return;
+		*clobbered |= path->instructions[step]->clobbers;
+		if (path->instructions[step]->clobbers >> target & 1)
+			return is_plain_sum(&path->instructions[step]->effect, target) ? step : NO_STEP;
 	}
+	return NO_STEP;
+}
+
+/* An element's address is often made in a register that no variable has, from one that has. */
+static void describe_derivation(const struct lm_solution *solution, size_t step, size_t index, struct lm_access *access)
+{
+	const struct lm_value *made = &solution->values[solution->steps[step].operands[index].address.base], *pointer;
+	unsigned int from = access->base_register;
+	uint64_t distance = 0;
+	uint32_t clobbered = 0;
+	bool indexed = false, known;
+
+	do {
+		const struct lm_sum *sum;
+		bool adds; /* the pointer, to an index that was worked out in the register */
+
+		step = last_assignment(solution->path, step, from, &clobbered);
+		if (step == NO_STEP)
+			return;
+		sum = &solution->path->instructions[step]->effect.sum;
+		adds = sum->base == from && sum->index < LM_REGISTER_COUNT && sum->scale == 1 && sum->index_bits == 64;
+		from = adds ? sum->index : sum->base;
+		pointer = &solution->values[adds ? solution->steps[step].inputs.index : solution->steps[step].inputs.base];
+		distance += sum->constant;
+		indexed |= sum->index != LM_REGISTER_ZERO;
+	} while (clobbered >> from & 1);
+	known = pointer->known_bits == 64 && made->known_bits == 64;
+	distance = (known ? made->number - pointer->number : distance) + access->displacement;
+	if (!fits_32_bits((int64_t)distance))
+		return;
+	access->origin = LM_ORIGIN_REGISTER;
+	access->origin_register = from;
+	access->origin_displacement = (int32_t)distance;
+	if (indexed)
+		access->flags |= known ? LM_ACCESS_ORIGIN_ELEMENT : LM_ACCESS_ORIGIN_INDEXED;
 }
 
 /* All but the address and the role. */
@@ -97,7 +105,7 @@ static struct lm_access describe(const struct lm_solution *solution, uint64_t st
 			&access);
 	if (!access.origin && access.base_register != LM_NO_REGISTER &&
 	    !(access.flags & (LM_ACCESS_INDEXED | LM_ACCESS_FRAME)))
-		describe_derivation(solution, step, &access);
+		describe_derivation(solution, step, index, &access);
 	return access;
 }
 

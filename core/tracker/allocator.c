@@ -10,9 +10,16 @@
 #include <malloc.h>
 
 #define SLOW __attribute__((noinline, cold))
-#define LARGEST_TOLD_SIZE 512
+#define TOLD_SIZE_BITS 0xf8
 
-#define SITE(size) site_of((uintptr_t)__builtin_return_address(0), __builtin_dwarf_cfa(), size)
+#ifdef __x86_64__
+register const void *stack_register __asm__("rsp");
+#define DEPTH stack_register
+#else
+#define DEPTH __builtin_dwarf_cfa()
+#endif
+
+#define SITE(size) site_of((uintptr_t)__builtin_return_address(0), DEPTH, size)
 #define CALLER                                                           \
 	((struct lm_log_caller){ (uintptr_t)__builtin_return_address(0), \
 				 (uintptr_t)__builtin_dwarf_cfa(),       \
@@ -65,34 +72,35 @@ enum lm_heap_tracking find_allocator(void)
 									: LM_HEAP_MALLOC_ONLY;
 }
 
-/* The depth of the stack and the size tell apart the callers of a wrapper, such as operator new. */
-static inline uint64_t site_of(uint64_t return_address, const void *stack_pointer, size_t size)
+/*
+ * The depth of the stack and a few bits of the size tell apart the callers of a wrapper, such as
+ * operator new. Every instruction here counts, so there is no better hash.
+ */
+static inline uint32_t site_of(uintptr_t return_address, const void *stack_pointer, size_t size)
 {
-	return ((return_address << 16 ^ (uintptr_t)stack_pointer) +
-		(MIN(size, LARGEST_TOLD_SIZE) >> 3 << 10)) *
-	       0x9e3779b97f4a7c15;
+	return (uint32_t)((return_address + (uintptr_t)stack_pointer) * 0x61c88647 + (size & TOLD_SIZE_BITS));
 }
 
-static inline bool is_muted(uint64_t site)
+/* Plain loads, unlike atomic ones, become part of the comparison. A stale value does no harm. */
+static inline bool is_muted(uint32_t site)
 {
-	return __builtin_expect(__atomic_load_n(&shared.log.muted[slot_of_site(site)],
-						__ATOMIC_RELAXED) == (uint32_t)site,
-				true);
+	return __builtin_expect(shared.log.muted[slot_of_site(site)] == site, true);
 }
 
 static inline bool may_be_logged(const void *object)
 {
-	return __builtin_expect(__atomic_load_n(&marks[mark_of(object)], __ATOMIC_RELAXED), false);
+	/* Whoever passed the object to this thread ordered its mark before that. */
+	return __builtin_expect(marks[mark_of(object)] != 0, false);
 }
 
-static void *note(void *object, size_t size, uint64_t site, struct lm_log_caller caller)
+static void *note(void *object, size_t size, uint32_t site, struct lm_log_caller caller)
 {
 	if (admit_site(site))
 		log_allocation(object, size, caller);
 	return object;
 }
 
-SLOW static void *malloc_slowly(size_t size, uint64_t site)
+SLOW static void *malloc_slowly(size_t size, uint32_t site)
 {
 	find_functions();
 	return next.malloc ? note(next.malloc(size), size, site, CALLER) : NULL;
@@ -100,12 +108,12 @@ SLOW static void *malloc_slowly(size_t size, uint64_t site)
 
 INTERPOSED void *malloc(size_t size)
 {
-	uint64_t site = SITE(size);
+	uint32_t site = SITE(size);
 
 	return is_muted(site) ? next.malloc(size) : malloc_slowly(size, site);
 }
 
-SLOW static void *calloc_slowly(size_t count, size_t size, uint64_t site)
+SLOW static void *calloc_slowly(size_t count, size_t size, uint32_t site)
 {
 	find_functions();
 	return next.calloc ? note(next.calloc(count, size), count * size, site, CALLER) : NULL;
@@ -113,12 +121,12 @@ SLOW static void *calloc_slowly(size_t count, size_t size, uint64_t site)
 
 INTERPOSED void *calloc(size_t count, size_t size)
 {
-	uint64_t site = SITE(count * size);
+	uint32_t site = SITE(count * size);
 
 	return is_muted(site) ? next.calloc(count, size) : calloc_slowly(count, size, site);
 }
 
-SLOW static void *realloc_slowly(void *object, size_t size, uint64_t site)
+SLOW static void *realloc_slowly(void *object, size_t size, uint32_t site)
 {
 	find_functions();
 	log_release(object);
@@ -128,13 +136,13 @@ SLOW static void *realloc_slowly(void *object, size_t size, uint64_t site)
 
 INTERPOSED void *realloc(void *object, size_t size)
 {
-	uint64_t site = SITE(size);
+	uint32_t site = SITE(size);
 
 	return is_muted(site) && !may_be_logged(object) ? next.realloc(object, size)
 							: realloc_slowly(object, size, site);
 }
 
-SLOW static void *align_slowly(size_t alignment, size_t size, uint64_t site,
+SLOW static void *align_slowly(size_t alignment, size_t size, uint32_t site,
 			       void *(*const *allocate)(size_t, size_t))
 {
 	find_functions();
@@ -143,7 +151,7 @@ SLOW static void *align_slowly(size_t alignment, size_t size, uint64_t site,
 
 INTERPOSED void *memalign(size_t alignment, size_t size)
 {
-	uint64_t site = SITE(size);
+	uint32_t site = SITE(size);
 
 	return is_muted(site) ? next.memalign(alignment, size)
 			      : align_slowly(alignment, size, site, &next.memalign);
@@ -151,13 +159,13 @@ INTERPOSED void *memalign(size_t alignment, size_t size)
 
 INTERPOSED void *aligned_alloc(size_t alignment, size_t size)
 {
-	uint64_t site = SITE(size);
+	uint32_t site = SITE(size);
 
 	return is_muted(site) ? next.aligned_alloc(alignment, size)
 			      : align_slowly(alignment, size, site, &next.aligned_alloc);
 }
 
-SLOW static int posix_memalign_slowly(void **object, size_t alignment, size_t size, uint64_t site)
+SLOW static int posix_memalign_slowly(void **object, size_t alignment, size_t size, uint32_t site)
 {
 	int error;
 
@@ -170,7 +178,7 @@ SLOW static int posix_memalign_slowly(void **object, size_t alignment, size_t si
 
 INTERPOSED int posix_memalign(void **object, size_t alignment, size_t size)
 {
-	uint64_t site = SITE(size);
+	uint32_t site = SITE(size);
 
 	return is_muted(site) ? next.posix_memalign(object, alignment, size)
 			      : posix_memalign_slowly(object, alignment, size, site);

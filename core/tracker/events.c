@@ -64,19 +64,19 @@ static unsigned int allowance(int32_t budget)
 	return budget > 0 ? 2 : 0;
 }
 
-bool admit_site(uint64_t site)
+bool admit_site(uint32_t site)
 {
 	size_t slot = slot_of_site(site);
 	unsigned int logged = LOAD(&shared.log.logged[slot]);
 
-	if (LOAD(&shared.log.muted[slot ^ 1]) == (uint32_t)site)
+	if (LOAD(&shared.log.muted[slot ^ 1]) == site)
 		return false;
 	if (logged < allowance(LOAD(&shared.log.budget))) {
 		STORE(&shared.log.logged[slot], logged + 1);
 		return true;
 	}
 	STORE(&shared.log.logged[slot], 0);
-	STORE(&shared.log.muted[slot ^ !!LOAD(&shared.log.muted[slot])], (uint32_t)site);
+	STORE(&shared.log.muted[slot ^ !!LOAD(&shared.log.muted[slot])], site);
 	STORE(&shared.log.has_muted, true);
 	return false;
 }

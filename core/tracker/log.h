@@ -15,7 +15,7 @@
 #define LM_LOG_EVENTS 16384
 #define LM_LOG_BUDGET 8192 /* allocations; half the room is left for releases */
 #define LM_LOG_STACK_SIZE 1024 /* enough to get out of an unoptimised container */
-#define LM_LOG_SITE_BITS 14
+#define LM_LOG_SITE_BITS 16
 
 enum lm_log_kind {
 	LM_LOG_START = 1, /* of a program; @size is its enum lm_heap_tracking */

@@ -25,23 +25,24 @@ extern struct whole_pages {
 /* By mark_of(): how many logged objects that have not been released have that mark. */
 extern uint8_t marks[1 << MARK_BITS] __attribute__((visibility("hidden")));
 
-/* Neighbours have neighbouring marks, so that the table is as local as the heap. */
+/* Neighbours have neighbouring marks, so that the table is as local as the heap. The
+ * upper bits are added, since each thread's arena starts with the same lower ones. */
 static inline size_t mark_of(const void *object)
 {
-	return ((uintptr_t)object >> 4 ^ (uintptr_t)object >> 22) & ((1 << MARK_BITS) - 1);
+	return (uint32_t)(uintptr_t)object * ((1U << (28 - MARK_BITS)) + 1) >> (32 - MARK_BITS);
 }
 
 /* events.c. None of these changes errno. */
 void log_start(enum lm_heap_tracking tracking);
 /* Whether to log an allocation by @site, which has not been found muted. It may mute it. */
-bool admit_site(uint64_t site);
+bool admit_site(uint32_t site);
 void log_allocation(void *object, size_t size, struct lm_log_caller caller);
 /* Call it before the allocator can hand the memory out again. */
 void log_release(void *object);
 
-static inline size_t slot_of_site(uint64_t site)
+static inline size_t slot_of_site(uint32_t site)
 {
-	return site >> (64 - LM_LOG_SITE_BITS);
+	return (uint16_t)site;
 }
 
 /* allocator.c: finds the program's allocator, and says how much of it can be seen. */

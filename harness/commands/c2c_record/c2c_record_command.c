@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/memory.h"
 #include "cli/command.h"
+#include "comparison/c2c_digest.h"
 #include "output/file.h"
 #include "output/quantity.h"
 #include "recorder/foreground.h"
@@ -282,6 +283,8 @@ static int record(const struct lm_context *context, const struct settings *setti
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
 	status = foreground_conclude(foreground);
 	sum_up(settings, summary, foreground->elapsed);
+	if (!names_standard_output(settings->output) && c2c_digest_attach(settings->output, &err))
+		print_warning("`c2c diff` will need the recorded binaries: %s", err.message);
 	return summary->detachment ? FAIL(EXIT_NOT_MEASURED, "%s", summary->detachment) : status;
 }
 
