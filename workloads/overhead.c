@@ -9,6 +9,8 @@
 #include <errno.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -186,6 +188,32 @@ static void *hash_through_table(void *index)
 	return NULL;
 }
 
+/* A cache of short texts, each of which is soon replaced: little but malloc() and free(). */
+static void *replace_texts(void *index)
+{
+	char *texts[1024] = { 0 };
+	uint32_t random = take_core(index);
+
+	for (long i = scaled(2000000); i > 0; i--) {
+		char **text = &texts[(random = random * 1103515245 + 12345) >> 8 & 1023];
+		size_t size = 16 + (random >> 23);
+
+		free(*text);
+		*text = malloc(size);
+		if (!*text)
+			die("out of memory");
+		memset(*text, 'x', size);
+	}
+	for (size_t i = 0; i < 1024; i++)
+		free(texts[i]);
+	return NULL;
+}
+
+static void allocations(void)
+{
+	time_pair(replace_texts);
+}
+
 static void compute_pair(void)
 {
 	time_pair(hash_through_table);
@@ -196,6 +224,7 @@ int main(int argc, char **argv)
 	static const struct scenario scenarios[] = {
 		{ "compute", compute },
 		{ "compute-pair", compute_pair },
+		{ "allocations", allocations },
 		{ "system-calls", system_calls },
 		{ "page-faults", page_faults },
 		{ "context-switches", context_switches },

@@ -35,20 +35,25 @@ static bool is_plain_sum(const struct lm_effect *effect, unsigned int target)
 }
 
 /* The step before @step that last set @target, or NO_STEP. Adds what they change to @clobbered. */
-static size_t last_assignment(const struct lm_path *path, size_t step, unsigned int target, uint32_t *clobbered)
+static size_t last_assignment(const struct lm_path *path, size_t step, unsigned int target,
+			      uint32_t *clobbered)
 {
 	while (step--) {
 		*clobbered |= path->instructions[step]->clobbers;
 		if (path->instructions[step]->clobbers >> target & 1)
-			return is_plain_sum(&path->instructions[step]->effect, target) ? step : NO_STEP;
+			return is_plain_sum(&path->instructions[step]->effect, target) ? step
+										       : NO_STEP;
 	}
 	return NO_STEP;
 }
 
 /* An element's address is often made in a register that no variable has, from one that has. */
-static void describe_derivation(const struct lm_solution *solution, size_t step, size_t index, struct lm_access *access)
+static void describe_derivation(const struct lm_solution *solution, size_t step, size_t index,
+				struct lm_access *access)
 {
-	const struct lm_value *made = &solution->values[solution->steps[step].operands[index].address.base], *pointer;
+	const struct lm_value
+		*made = &solution->values[solution->steps[step].operands[index].address.base],
+		*pointer;
 	unsigned int from = access->base_register;
 	uint64_t distance = 0;
 	uint32_t clobbered = 0;
@@ -62,9 +67,11 @@ static void describe_derivation(const struct lm_solution *solution, size_t step,
 		if (step == NO_STEP)
 			return;
 		sum = &solution->path->instructions[step]->effect.sum;
-		adds = sum->base == from && sum->index < LM_REGISTER_COUNT && sum->scale == 1 && sum->index_bits == 64;
+		adds = sum->base == from && sum->index < LM_REGISTER_COUNT && sum->scale == 1 &&
+		       sum->index_bits == 64;
 		from = adds ? sum->index : sum->base;
-		pointer = &solution->values[adds ? solution->steps[step].inputs.index : solution->steps[step].inputs.base];
+		pointer = &solution->values[adds ? solution->steps[step].inputs.index
+						 : solution->steps[step].inputs.base];
 		distance += sum->constant;
 		indexed |= sum->index != LM_REGISTER_ZERO;
 	} while (clobbered >> from & 1);

@@ -37,6 +37,7 @@ struct lm_infer {
 	uint64_t next_look; /* for a line that cannot wait until then */
 	unsigned int refusals;
 	uint64_t latest_time; /* of the records that were passed on */
+	bool unwinds; /* whole call chains, in place of the kernel */
 	bool hits_drained; /* in this round of the sampler's */
 };
 
@@ -61,6 +62,7 @@ int lm_infer_new(const struct lm_context *context, const struct lm_infer_options
 	if (!infer)
 		return LM_FAIL_MEMORY(err);
 	infer->resolver = resolver;
+	infer->unwinds = options.call_chains && options.stack_size;
 	infer->output.sink = output;
 	infer->planner.resolver = resolver;
 	infer->planner.roster = &infer->roster;
@@ -207,6 +209,22 @@ static int take_tick(struct lm_infer *infer, const struct lm_sample *tick, struc
 	return result;
 }
 
+static int take_unwound_tick(struct lm_infer *infer, const struct lm_sample *sampled,
+			     struct lm_error *err)
+{
+	uint64_t chain[2 + LM_CALLER_LIMIT] = { PERF_CONTEXT_USER };
+	size_t depth = lm_resolver_unwind(infer->resolver, sampled, chain + 1, 1 + LM_CALLER_LIMIT);
+	struct lm_sample tick = *sampled;
+
+	/* Code without unwinding tables, such as Go's, keeps frame pointers for the kernel's chain.
+	 */
+	if (depth > 1) {
+		tick.callchain = chain;
+		tick.callchain_count = 1 + depth;
+	}
+	return take_tick(infer, &tick, err);
+}
+
 static int take_hit(struct lm_infer *infer, struct lm_watch_hit *hit, struct lm_error *err)
 {
 	const struct lm_roster_thread *thread = lm_table_find(&infer->roster.threads, &hit->tid);
@@ -252,7 +270,8 @@ static int deliver(void *user, const struct lm_record *record, struct lm_error *
 		return result;
 	infer->latest_time = MAX(infer->latest_time, lm_record_time(record));
 	if (record->type == PERF_RECORD_SAMPLE)
-		return take_tick(infer, &record->sample, err);
+		return (infer->unwinds ? take_unwound_tick : take_tick)(infer, &record->sample,
+									err);
 	if (record->type == LM_RECORD_FINISHED_ROUND)
 		infer->hits_drained = false;
 	if (lm_roster_apply(&infer->roster, record) ||

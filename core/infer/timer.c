@@ -21,7 +21,8 @@ static struct perf_event_attr timer_attr(const struct lm_infer_options *options)
 			       PERF_SAMPLE_STACK_USER |
 			       (options->call_chains ? PERF_SAMPLE_CALLCHAIN : 0),
 		.sample_regs_user = lm_sampled_register_mask(),
-		.sample_stack_user = STACK_SAMPLE_SIZE,
+		.sample_stack_user =
+			MAX(options->call_chains ? options->stack_size : 0, STACK_SAMPLE_SIZE),
 		.exclude_kernel = !options->kernel,
 		.exclude_hv = 1,
 		.exclude_idle = 1,

@@ -78,7 +78,8 @@ enum lm_heap_tracking find_allocator(void)
  */
 static inline uint32_t site_of(uintptr_t return_address, const void *stack_pointer, size_t size)
 {
-	return (uint32_t)((return_address + (uintptr_t)stack_pointer) * 0x61c88647 + (size & TOLD_SIZE_BITS));
+	return (uint32_t)((return_address + (uintptr_t)stack_pointer) * 0x61c88647 +
+			  (size & TOLD_SIZE_BITS));
 }
 
 /* Plain loads, unlike atomic ones, become part of the comparison. A stale value does no harm. */

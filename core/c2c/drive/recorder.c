@@ -220,6 +220,8 @@ static int open_timer(struct lm_c2c_recorder *recorder, struct lm_error *err)
 		return LM_FAIL(err, -EOPNOTSUPP,
 			       "the timer source sees only user space; the kernel's accesses need "
 			       "memory sampling in hardware");
+	if (!recorder->options.ring_size && memory->call_chains && memory->stack_size)
+		recorder->options.ring_size = LARGEST_TIMER_RING;
 	if (!recorder->options.ring_size && memory->frequency > FAST_TIMER)
 		recorder->options.ring_size =
 			MIN(memory->frequency * RING_BYTES_PER_HERTZ, LARGEST_TIMER_RING);

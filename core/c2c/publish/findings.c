@@ -58,6 +58,17 @@ static bool is_in_library(const struct lm_c2c_code *code)
 	return code->object && strstr(code->object, ".so");
 }
 
+/* In a static program, the library is told only by its lack of source lines. */
+static bool lacks_its_caller(const struct lm_c2c_line *line, const struct lm_c2c_access *access)
+{
+	for (size_t i = 0; !access->code->source && !access->caller && i < line->access_count;
+	     i++) {
+		if (line->accesses[i]->caller)
+			return true;
+	}
+	return false;
+}
+
 /*
  * Where the access is made, or 0 if that says nothing of its cause. A library's function does the
  * same for all its callers, so they are part of the place, and without them only much cost tells.
@@ -70,7 +81,8 @@ static uint64_t place_of(const struct lm_c2c *c2c, const struct lm_c2c_line *lin
 	const char *text = code->source ?: code->symbol;
 
 	if (lm_c2c_is_incidental(line, access) ||
-	    (is_in_library(code) && !caller && access->metric * TELLING_ONE_IN < line->metric))
+	    (!caller && access->metric * TELLING_ONE_IN < line->metric &&
+	     (is_in_library(code) || lacks_its_caller(line, access))))
 		return 0;
 	return caller + (text ? lm_hash_bytes(text, strlen(text)) : code->address);
 }

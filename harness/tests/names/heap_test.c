@@ -174,3 +174,12 @@ Test(code_names, an_unloaded_library_does_not_name_the_variables_of_the_next)
 	cr_expect_str_eq(text_in(expect_access(report, "field", "early"), "binary"), "early.so");
 	cr_expect_str_eq(text_in(expect_access(report, "field", "later"), "binary"), "later.so");
 }
+
+Test(code_names, call_graph_dwarf_reaches_main_without_frame_pointers)
+{
+	const char *folded;
+
+	RECORD_TIMER("--call-graph", "dwarf", "--", build_with("-fomit-frame-pointer"), "locked");
+	folded = LINESMAN("c2c", "report", "--stdio", "--show-all", "-g", "folded").out;
+	assert_contains(folded, "main;locked;work_on;");
+}

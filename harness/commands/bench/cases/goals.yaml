@@ -61,6 +61,21 @@ goals:
         measure: own_seconds
         at_most: 1.05
 
+  - name: tracked-slowdown
+    description: two threads that allocate, fill and free short texts, with their heap objects followed
+    needs: [timer-source, cpus >= 2]
+    workload: "{workloads}/overhead allocations percent=300"
+    rounds: 10
+    runs:
+      - tool: linesman
+        command: c2c record --source timer -o {out} -- {cmd}
+        collects: recording
+    expect:
+      - goal: following allocations slows a program that does little else by at most 10%
+        ratio: [linesman, bare]
+        measure: own_seconds
+        at_most: 1.10
+
   # Both sides state the mean time of a pass, with no file written. perf's benchmark leaves out the
   # kernel and namespaces; the variant "full" has them, and no goal.
   - name: synthesis
