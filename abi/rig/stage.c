@@ -52,6 +52,9 @@ static struct target choose_target(const struct perf_event_attr *attr)
 		return TARGET(.pid = worker->pid);
 	}
 	if (context == IN_CGROUP) {
+		/* It would compete for its CPU's debug registers with every task of the machine. */
+		if (kind & (BREAKPOINT | WATCHPOINT))
+			require(DISPOSABLE);
 		outer = make_cgroup(-1);
 		worker = spawn_in(make_cgroup(outer));
 		return TARGET(.pid = outer, .cpu = home_cpu, .flags = PERF_FLAG_PID_CGROUP);
