@@ -2,7 +2,16 @@
 
 LAB_TREE = $(if $(TREE),--tree '$(TREE)')
 
-.PHONY: kernel-score
+# One for each way in which a fault is placed, over as many areas and suites.
+LAB_HANDFUL := living-childs-sibling-lost last-overflow-is-poll-in children-ignore-filter \
+	nested-cgroup-not-counted losses-not-recorded aux-record-names-the-end move-status-only-first
+
+.PHONY: kernel-check kernel-score
+
+kernel-check:
+	@kernel=$$(ci/kernel/lab build $(LAB_TREE)) && \
+		ci/check-vm --kernel "$$kernel" --out results/latest/vm-lab abi
+	@ci/kernel/lab faults $(LAB_TREE) $(LAB_HANDFUL)
 
 # The mutants and the coverage are printed even if a written fault was missed.
 kernel-score:

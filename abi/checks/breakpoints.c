@@ -103,6 +103,9 @@ CHECK(breakpoint_slots, MANUAL,
 {
 	int fds[32], others[32], count = fill_slots(TARGET(), fds);
 
+	/* Elsewhere, somebody may be watching a whole CPU. */
+	if (HAS_FOUR_SLOTS && is_disposable())
+		expect_eq(count, 4);
 	for (int i = 0; i < count; i++)
 		write_word(8 * i);
 	for (int i = 0; i < count; i++)

@@ -42,6 +42,7 @@ class Guest:
         self._folder = Path(self._scratch.name)
         self._qemu: subprocess.Popen[bytes] | None = None
         self._image = image
+        self._command: list[str] = []
         self.is_fresh = True
 
     def __enter__(self) -> "Guest":

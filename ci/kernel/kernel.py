@@ -15,7 +15,7 @@ import sys
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TextIO
 
 from c_source import Insertion, LabError, Source
 
@@ -64,7 +64,6 @@ class Kernel:
         self.objects = CACHE / "lab" / (f"tree-{digest(self.tree)}" if tree else "debian")
         if tree and not (self.tree / COVERED_FOLDER / "core.c").is_file():
             raise LabError(f"{tree} is not a kernel's source tree")
-        self.objects.mkdir(parents=True, exist_ok=True)
         if not self.tree.exists():
             with self._lock():
                 if not self.tree.exists():
@@ -158,7 +157,8 @@ class Kernel:
         if subprocess.run(command, stdout=sys.stderr, env=environment).returncode:
             raise LabError(f"{Path(command[0]).name} failed")
 
-    def _lock(self):
+    def _lock(self) -> TextIO:
+        self.objects.mkdir(parents=True, exist_ok=True)
         lock = open(self.objects / "lock", "w")
         fcntl.flock(lock, fcntl.LOCK_EX)
         return lock
