@@ -91,13 +91,16 @@ CHECK(times_are_the_tasks, PRACTICE, "A task's event gains no time while another
 
 	/* Opening can take longer than all that follows, so it is left out of the bound. */
 	for (size_t i = 0; i < LENGTH(fds); i++) {
-		struct moment start = now();
-		struct reading before = read_event(fds[i]), after;
+		struct reading before, after;
+		struct moment start;
 		int64_t most;
 
-		run_in(other, spin, SPIN);
+		read_event(fds[i]); /* an emulator is slow the first time */
+		start = now();
+		before = read_event(fds[i]);
+		run_in(other, spin, 4 * SPIN);
 		after = read_event(fds[i]);
-		most = at_most_since(start) - at_least(SPIN);
+		most = at_most_since(start) - at_least(4 * SPIN);
 		expect_in(after.enabled - before.enabled, 0, most);
 		expect_in(after.value[0] - before.value[0], 0, most);
 	}
@@ -148,6 +151,29 @@ CHECK(childrens_times_differ, MANUAL,
 	}
 	run_once(PROCESS, spin, 4 * SPIN);
 	expect(read_event(fd).enabled >= (uint64_t)at_least(6 * SPIN));
+}
+
+CHECK(childrens_times_outlive_them, MANUAL,
+      "A child's share of both times is the same whether it lives or has exited")
+{
+	int fds[] = { open_event(EVENT(.read_format = TIMES, .inherit = 1)),
+		      open_event(EVENT(.read_format = TIMES | PERF_FORMAT_GROUP, .inherit = 1)) };
+	struct reading alive[LENGTH(fds)];
+	struct task *child;
+
+	open_event(DUMMY()); /* so that parent and child keep their own copies */
+	child = spawn(PROCESS);
+	run_in(child, spin, MS);
+	for (size_t i = 0; i < LENGTH(fds); i++) {
+		disable(fds[i]);
+		alive[i] = read_event(fds[i]);
+		expect_in(alive[i].running, at_least(MS), alive[i].enabled);
+	}
+	finish(child);
+	for (size_t i = 0; i < LENGTH(fds); i++) {
+		expect_eq(read_event(fds[i]).enabled, alive[i].enabled);
+		expect_eq(read_event(fds[i]).running, alive[i].running);
+	}
 }
 
 CHECK(group_times, MANUAL, "A group's read has the leader's two times, children included",

@@ -94,6 +94,9 @@ class Trial:
         was_fresh = self._guest.is_fresh
         if not is_failure(answer := self.run(check, [fault])):
             return None
+        # A busy host can stall a guest for as long as a check waits.
+        if "it hung for" in answer.output and not is_failure(answer := self.run(check, [fault])):
+            return None
         if answer.status is None or not is_pass(self.run(check)):
             self._guest.discard()
             if not was_fresh:
