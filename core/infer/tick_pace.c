@@ -17,7 +17,7 @@
 bool lm_tick_pace_is_due(const struct lm_tick_pace *pace, const struct lm_shortfall *shortfall,
 			 uint64_t now)
 {
-	return shortfall->missed >= pace->missed + MISSED_BETWEEN_CHOICES ||
+	return shortfall->missed >= MAX(pace->missed + MISSED_BETWEEN_CHOICES, LEAST_MISSED) ||
 	       (pace->period && now >= pace->decided + RETHINK_AFTER);
 }
 

@@ -46,6 +46,7 @@ int lm_timer_add(struct lm_timer *timer, const struct lm_infer_options *options,
 	index = lm_sampler_add(sampler, &event, err);
 	if (index < 0)
 		return index;
+	sampler->events[index].may_track = true;
 	*timer = (struct lm_timer){ .sampler = sampler, .output = output, .event = index };
 	lm_shortfall_init(&timer->shortfall, attr.sample_period);
 	return lm_infer_output_describe(output, &attr, recording, err);

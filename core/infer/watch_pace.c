@@ -4,6 +4,8 @@
 
 #define FIRST_INTERVAL 6000000
 #define INTERVAL_GROWTH 500000
+/* Each wake-up costs the program, so they thin out while there is nothing to watch. */
+#define LONGEST_DOZE 36000000
 
 /* Searches may take one part in so many of the time, and start with what HEAD_START earns. */
 #define SEARCH_ONE_IN 100
@@ -17,7 +19,7 @@
 
 uint64_t lm_watch_pace_interval(const struct lm_watch_pace *pace)
 {
-	return FIRST_INTERVAL + pace->slowing;
+	return FIRST_INTERVAL + MAX(pace->slowing, pace->dozing);
 }
 
 uint64_t lm_watch_pace_next(struct lm_watch_pace *pace, enum lm_watch_round round, uint64_t now,
@@ -31,6 +33,8 @@ uint64_t lm_watch_pace_next(struct lm_watch_pace *pace, enum lm_watch_round roun
 	pace->last_round = round;
 	pace->paid_until =
 		MAX(pace->paid_until, now - MIN(now, HEAD_START)) + spent * SEARCH_ONE_IN;
+	pace->dozing =
+		round == LM_WATCH_IDLE ? MIN(2 * pace->dozing + FIRST_INTERVAL, LONGEST_DOZE) : 0;
 	if (round != LM_WATCH_IDLE)
 		pace->slowing = MIN(pace->slowing + INTERVAL_GROWTH,
 				    LM_LAST_WATCH_INTERVAL - FIRST_INTERVAL);

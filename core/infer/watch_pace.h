@@ -20,6 +20,7 @@ enum lm_watch_round {
 /* Starts cleared. */
 struct lm_watch_pace {
 	uint64_t slowing; /* added to the first interval */
+	uint64_t dozing; /* added too, while there is nothing to watch */
 	uint64_t paid_until; /* when the searches so far will have been earned */
 	uint64_t hits; /* of all time, at the last round */
 	enum lm_watch_round last_round;

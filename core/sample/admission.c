@@ -79,6 +79,9 @@ static bool is_wanted(const struct lm_sampler *sampler, const struct lm_sampled_
 {
 	if (event->only_mode && event->only_mode != (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK))
 		return false;
+	if (event->tracks &&
+	    !lm_time_outside_pauses(&sampler->pauses, sample->time, sample->time + 1))
+		return false;
 	return !event->on_cpus || lm_table_find(&sampler->threads, &sample->tid);
 }
 

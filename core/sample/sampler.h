@@ -22,6 +22,8 @@ struct lm_sampled_event {
 	unsigned int least_precise_ip;
 	uint16_t only_mode; /* PERF_RECORD_MISC_USER or _KERNEL, for a PMU that cannot filter */
 	bool tracks; /* it goes on while sampling is disabled, as the dummy event does */
+	/* It may stand in for that one, which spares each new thread a copy for every CPU. */
+	bool may_track;
 	bool settled; /* it has opened once, so its attributes are final */
 	bool had_extras;
 	bool on_cpus; /* opened on whole CPUs although the target is threads */

@@ -51,7 +51,8 @@ int lm_sampler_open_extra(struct lm_sampler *sampler, size_t index, pid_t tid, u
 	int result = 0;
 
 	attr.sample_period = period;
-	attr.disabled = !sampler->enabled;
+	attr.disabled = !sampler->enabled && !sampler->events[index].tracks;
+	attr.comm = attr.comm_exec = attr.task = attr.mmap = attr.mmap2 = attr.mmap_data = 0;
 	attr.enable_on_exec = 0;
 	sampler->events[index].had_extras = true;
 	for (size_t ring = 0; !result && ring < sampler->ring_count; ring++)

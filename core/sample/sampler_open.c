@@ -43,11 +43,20 @@ int lm_sampler_open_event(const struct lm_sampler *sampler, struct perf_event_at
 	return fd;
 }
 
-static int add_tracking_event(struct lm_sampler *sampler, struct lm_error *err)
+static void ask_for_tracking(const struct lm_sampler *sampler, struct perf_event_attr *attr)
 {
 	unsigned int tracking = sampler->options.tracking;
-	bool mappings = tracking & LM_TRACK_MAPPINGS;
-	bool wanted = (tracking & ~LM_TRACK_KERNEL) || sampler->has_aux;
+
+	attr->comm = attr->comm_exec = attr->task = 1;
+	attr->mmap = attr->mmap2 = (tracking & LM_TRACK_MAPPINGS) != 0;
+	attr->mmap_data = (tracking & LM_TRACK_DATA) != 0;
+	/* AUX data need not say which thread it is of. */
+	attr->context_switch = sampler->has_aux;
+}
+
+static int add_tracking_event(struct lm_sampler *sampler, struct lm_error *err)
+{
+	bool wanted = (sampler->options.tracking & ~LM_TRACK_KERNEL) || sampler->has_aux;
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
@@ -55,14 +64,6 @@ static int add_tracking_event(struct lm_sampler *sampler, struct lm_error *err)
 		.sample_type = PERF_SAMPLE_IP,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
-		.comm = 1,
-		.comm_exec = 1,
-		.task = 1,
-		.mmap = mappings,
-		.mmap2 = mappings,
-		.mmap_data = (tracking & LM_TRACK_DATA) != 0,
-		/* AUX data need not say which thread it is of. */
-		.context_switch = sampler->has_aux,
 	};
 	LM_OPTIONS(lm_sampler_event, event, .attr = &attr, .name = "dummy:u");
 	int index;
@@ -71,9 +72,14 @@ static int add_tracking_event(struct lm_sampler *sampler, struct lm_error *err)
 		wanted |= sampler->events[i].options.cpus_if_refused;
 	if (!wanted)
 		return 0;
-	index = lm_sampler_add(sampler, &event, err);
+	if (sampler->event_count == 1 && sampler->events->may_track &&
+	    !sampler->options.start_disabled)
+		index = 0;
+	else
+		index = lm_sampler_add(sampler, &event, err);
 	if (index < 0)
 		return index;
+	ask_for_tracking(sampler, &sampler->events[index].attr);
 	sampler->events[index].tracks = true;
 	return 0;
 }

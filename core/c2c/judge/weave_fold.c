@@ -12,17 +12,23 @@
 /* Chance would give at least so many clashes, and at most a tenth of those came. */
 #define TELLING_CLASHES 16
 #define CLASHES_FOR_EACH_SEEN 10
+/* So many samples on the place of their thread's last, and hardly one elsewhere, are no chance. */
+#define TELLING_STEPS 32
 
 /* From a thread's first sample to its last. */
 struct stay {
 	int64_t tid;
 	uint64_t first;
 	uint64_t last;
+	size_t latest; /* its last sample, plus one */
+	uint64_t low; /* positions */
+	uint64_t high;
 };
 
 struct fold {
 	const struct lm_weave_sample *samples;
 	const struct stay **stays; /* each sample's thread's */
+	size_t *earlier; /* for each sample, its thread's last on another line plus one, or 0 */
 	size_t count;
 	unsigned int line_size;
 	uint64_t start;
@@ -44,6 +50,21 @@ static size_t *place_of(struct fold *fold, uint64_t position)
 	return &fold->latest[(position - fold->start) / fold->grain % fold->place_count];
 }
 
+/* Threads that last for a tick or two meet few rivals, but each still keeps to one place. */
+static bool keeps_each_thread_to_one_place(struct fold *fold)
+{
+	size_t steps = 0, strays = 0;
+
+	for (size_t i = 0; i < fold->count; i++) {
+		if (!fold->earlier[i])
+			continue;
+		steps++;
+		strays += place_of(fold, fold->samples[i].position) !=
+			  place_of(fold, fold->samples[fold->earlier[i] - 1].position);
+	}
+	return steps >= TELLING_STEPS && strays * TELLING_STEPS <= steps;
+}
+
 static bool has_one_thread_on_each_place(struct fold *fold)
 {
 	double tolerated = fold->rivalry * (double)fold->count / CLASHES_FOR_EACH_SEEN, expected;
@@ -62,7 +83,9 @@ static bool has_one_thread_on_each_place(struct fold *fold)
 			      (fold->samples[last].position ^ sample->position) >= fold->line_size;
 	}
 	expected = fold->rivalry * (double)(agreements + clashes);
-	return expected >= TELLING_CLASHES && (double)clashes * CLASHES_FOR_EACH_SEEN <= expected;
+	return (double)clashes * CLASHES_FOR_EACH_SEEN <= expected &&
+	       (expected >= TELLING_CLASHES ||
+		((double)clashes <= tolerated && keeps_each_thread_to_one_place(fold)));
 }
 
 /* 1 if a rival has a place on sample @index's line, with a write; 0 if not; -1 if unknown. */
@@ -70,12 +93,15 @@ static int is_divided(struct fold *fold, size_t index)
 {
 	const struct lm_weave_sample *sample = &fold->samples[index];
 	uint64_t offset = sample->position % fold->line_size, line = sample->position - offset;
+	const size_t *own = place_of(fold, sample->position);
 	int found = -1;
 
 	for (offset %= fold->grain; offset < fold->line_size; offset += fold->grain) {
-		size_t other = line + offset < fold->start ? 0 : *place_of(fold, line + offset);
+		const size_t *place =
+			line + offset < fold->start ? own : place_of(fold, line + offset);
+		size_t other = *place;
 
-		if (!other-- || line + offset == sample->position)
+		if (place == own || !other--)
 			continue;
 		if (are_rivals(fold, other, index))
 			found = MAX(found, sample->writes || fold->samples[other].writes);
@@ -97,18 +123,19 @@ static double divided_share(struct fold *fold)
 		divided += answer > 0;
 		*place_of(fold, fold->samples[i].position) = i + 1;
 	}
-	return divided * CLASHES_FOR_EACH_SEEN >= fold->count ? (double)divided / (double)known : 0;
+	return divided >= TELLING_CLASHES ? (double)divided / (double)known : 0;
 }
 
 /* The shortest run of places that one thread has, in bytes. */
-static unsigned int stride_of(const struct fold *fold)
+static unsigned int stride_of(struct fold *fold)
 {
+	bool single = keeps_each_thread_to_one_place(fold);
 	size_t shortest = fold->place_count, run_start = 0, previous = 0;
 
 	for (size_t at = 0; at < 2 * fold->place_count; at++) {
 		size_t sample = fold->latest[at % fold->place_count];
 
-		if (sample && previous && are_rivals(fold, previous - 1, sample - 1)) {
+		if (sample && previous && (single || are_rivals(fold, previous - 1, sample - 1))) {
 			shortest = run_start ? MIN(shortest, at - run_start) : shortest;
 			run_start = at;
 		}
@@ -128,17 +155,22 @@ static int by_position(const void *a, const void *b)
 static int are_mingled(const struct fold *fold)
 {
 	AUTOFREE struct lm_weave_sample *sorted = calloc(fold->count, sizeof(*sorted));
-	size_t steps = 0, changes = 0;
+	size_t steps = 0, changes = 0, enclosed = 0;
 
 	if (!sorted)
 		return -ENOMEM;
 	memcpy(sorted, fold->samples, fold->count * sizeof(*sorted));
 	qsort(sorted, fold->count, sizeof(*sorted), by_position);
 	for (size_t i = 1; i < fold->count; i++) {
+		const struct stay *rival = fold->stays[i - 1];
+
+		enclosed += are_rivals(fold, i - 1, i) && rival->low < fold->samples[i].position &&
+			    fold->samples[i].position < rival->high;
 		steps += sorted[i].position != sorted[i - 1].position;
 		changes += sorted[i].tid != sorted[i - 1].tid;
 	}
-	return 4 * (double)changes >= fold->rivalry * (double)steps;
+	return 4 * (double)changes >= fold->rivalry * (double)steps &&
+	       8 * (double)enclosed >= fold->rivalry * (double)fold->count;
 }
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)
@@ -180,12 +212,22 @@ static void measure(struct fold *fold, struct lm_weave *weave)
 static int find_stays(struct fold *fold, struct lm_table *stays)
 {
 	for (size_t i = 0; i < fold->count; i++) {
-		struct stay *stay = lm_table_add(stays, &(int64_t){ fold->samples[i].tid });
+		const struct lm_weave_sample *sample = &fold->samples[i];
+		struct stay *stay = lm_table_add(stays, &(int64_t){ sample->tid });
 
 		if (!stay)
 			return -ENOMEM;
-		stay->first = stay->first ?: fold->samples[i].time;
-		stay->last = fold->samples[i].time;
+		if (!stay->latest)
+			*stay = (struct stay){ .tid = stay->tid,
+					       .first = sample->time,
+					       .low = UINT64_MAX };
+		else if ((fold->samples[stay->latest - 1].position ^ sample->position) >=
+			 fold->line_size)
+			fold->earlier[i] = stay->latest;
+		stay->latest = i + 1;
+		stay->last = sample->time;
+		stay->low = MIN(stay->low, sample->position);
+		stay->high = MAX(stay->high, sample->position);
 	}
 	for (size_t i = 0; i < fold->count; i++)
 		fold->stays[i] = lm_table_find(stays, &(int64_t){ fold->samples[i].tid });
@@ -198,11 +240,14 @@ int lm_fold_weave(const struct lm_weave_sample *samples, size_t count, unsigned 
 	__attribute__((cleanup(lm_table_release))) struct lm_table table =
 		LM_TABLE(int64_t, struct stay);
 	AUTOFREE const struct stay **stays = calloc(count, sizeof(*stays));
-	struct fold fold = {
-		.samples = samples, .stays = stays, .count = count, .line_size = line_size
-	};
+	AUTOFREE size_t *earlier = calloc(count, sizeof(*earlier));
+	struct fold fold = { .samples = samples,
+			     .stays = stays,
+			     .earlier = earlier,
+			     .count = count,
+			     .line_size = line_size };
 
-	if (!stays || find_stays(&fold, &table))
+	if (!stays || !earlier || find_stays(&fold, &table))
 		return -ENOMEM;
 	measure(&fold, weave);
 	if (!fold.grain || fold.grain >= line_size ||

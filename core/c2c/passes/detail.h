@@ -144,4 +144,16 @@ static inline struct lm_row *lm_row_at(const struct lm_detail_counter *counter, 
 	for (struct lm_row * (row) = lm_row_at(counter, (detail)->last_row); (row); \
 	     (row) = lm_row_at(counter, (row)->next))
 
+/* NULL for a line without rows. */
+static inline const struct lm_row *lm_costliest_row(const struct lm_detail_counter *counter,
+						    const struct lm_line_detail *detail)
+{
+	const struct lm_row *costliest = NULL;
+
+	LM_FOREACH_ROW(row, counter, detail)
+		if (!costliest || row->metric > costliest->metric)
+			costliest = row;
+	return costliest;
+}
+
 #endif

@@ -138,5 +138,6 @@ void lm_spreads_charge(struct lm_spreads *spreads, const struct lm_observation *
 
 	if (spread && seen->time >= spread->weave.first_time &&
 	    seen->time <= spread->weave.last_time)
-		spread->cost += (uint64_t)((double)seen->weight * spread->weave.divided);
+		spread->cost +=
+			(uint64_t)((double)MIN(seen->weight, INT64_MAX) * spread->weave.divided);
 }

@@ -118,8 +118,8 @@ static void charge(const struct suspect *suspects, size_t count, const struct lm
 	for (size_t i = 0; i < count; i++)
 		sum += guilt_of(&suspects[i], wait);
 	for (size_t i = 0; sum && i < count; i++) {
-		uint64_t cost =
-			(uint64_t)((double)wait->cost * guilt_of(&suspects[i], wait) / MAX(sum, 1));
+		uint64_t cost = (uint64_t)((double)MIN(wait->cost, INT64_MAX) *
+					   guilt_of(&suspects[i], wait) / MAX(sum, 1));
 
 		suspects[i].row->metric += cost;
 		suspects[i].judgement->contended_cost += cost;

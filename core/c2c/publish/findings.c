@@ -5,11 +5,10 @@
  */
 #include "c2c/publish/findings.h"
 
-#include "c2c/publish/naming.h"
-
 #include <math.h>
 
-#define TELLING_ONE_IN 8 /* of a line's cost */
+#define TELLING_ONE_IN 8
+#define HABIT_LIMIT 16 /* for each line */
 
 /* Hashes stand for the texts. */
 struct habit {
@@ -37,54 +36,40 @@ static uint64_t hash_without_indices(const char *field)
 	return hash;
 }
 
-/* The nearest call from another binary, on the path by which most samples came; 0 for none. */
-static uint64_t outside_caller(const struct lm_c2c *c2c, const struct lm_row *row)
+static uint64_t hash_place(const struct lm_c2c_code *code, bool by_address)
 {
-	const struct lm_tally_entry *best = NULL;
-	uint64_t caller = 0;
+	const char *text = code->source ?: by_address ? NULL : code->symbol;
 
-	for (uint32_t i = 0; i < row->stacks.count; i++)
-		if (!best || row->stacks.entries[i].first > best->first)
-			best = &row->stacks.entries[i];
-	for (const struct lm_frame *frame = lm_c2c_frame(c2c, best ? best->id : 0); frame;
-	     frame = lm_c2c_frame(c2c, frame->callee))
-		if (frame->site->mapping != row->site->mapping)
-			caller = frame->site->code.address;
-	return caller;
-}
-
-static bool is_in_library(const struct lm_c2c_code *code)
-{
-	return code->object && strstr(code->object, ".so");
-}
-
-/* In a static program, the library is told only by its lack of source lines. */
-static bool lacks_its_caller(const struct lm_c2c_line *line, const struct lm_c2c_access *access)
-{
-	for (size_t i = 0; !access->code->source && !access->caller && i < line->access_count;
-	     i++) {
-		if (line->accesses[i]->caller)
-			return true;
-	}
-	return false;
+	return text ? lm_hash_bytes(text, strlen(text)) : code->address;
 }
 
 /*
- * Where the access is made, or 0 if that says nothing of its cause. A library's function does the
- * same for all its callers, so they are part of the place, and without them only much cost tells.
+ * Where the access is made, or 0 if that says nothing of its cause: if it costs little beside the
+ * @costliest. A library's function does the same for all its callers, so they are part of the
+ * place, and without them only much of the line's cost tells.
  */
-static uint64_t place_of(const struct lm_c2c *c2c, const struct lm_c2c_line *line,
-			 const struct lm_c2c_access *access)
+static uint64_t place_of(const struct lm_c2c_line *line, const struct lm_c2c_access *access,
+			 uint64_t costliest)
 {
 	const struct lm_c2c_code *code = access->code;
-	uint64_t caller = is_in_library(code) ? outside_caller(c2c, lm_row_of(access)) : 0;
-	const char *text = code->source ?: code->symbol;
 
-	if (lm_c2c_is_incidental(line, access) ||
-	    (!caller && access->metric * TELLING_ONE_IN < line->metric &&
-	     (is_in_library(code) || lacks_its_caller(line, access))))
+	if (access->metric * TELLING_ONE_IN < costliest)
 		return 0;
-	return caller + (text ? lm_hash_bytes(text, strlen(text)) : code->address);
+	if (access->caller)
+		return hash_place(code, false) + 3 * hash_place(access->caller, true);
+	if (access->metric < MIN(costliest, line->metric / TELLING_ONE_IN) &&
+	    (!code->source || (code->object && strstr(code->object, ".so"))))
+		return 0;
+	return hash_place(code, false);
+}
+
+static uint64_t costliest_access(const struct lm_c2c_line *line)
+{
+	uint64_t most = 0;
+
+	for (size_t i = 0; i < line->access_count; i++)
+		most = MAX(most, line->accesses[i]->metric);
+	return most;
 }
 
 static uint64_t kind_of(const struct lm_c2c_line *line)
@@ -128,22 +113,25 @@ static struct lm_spread *spread_of(const struct lm_c2c_line *line)
 }
 
 /* A line of unknown kind goes with the first like it of any kind, and so joins no two causes. */
-static int join_line(const struct lm_c2c *c2c, struct lm_table *habits, size_t *leaders,
-		     const struct lm_c2c_line *line)
+static int join_line(struct lm_table *habits, size_t *leaders, const struct lm_c2c_line *line)
 {
 	const struct habit woven = { .place = (uintptr_t)spread_of(line), .kind = UINT64_MAX };
 	bool known = line->sharing != LM_C2C_SHARING_UNKNOWN;
-	size_t rank = line->rank;
+	uint64_t costliest = costliest_access(line);
+	size_t rank = line->rank, room = HABIT_LIMIT;
 
 	if (woven.place && join(leaders, rank, first_with(habits, woven, rank)))
 		return -ENOMEM;
-	for (size_t i = 0; i < line->access_count && (known || leaders[rank] == rank); i++) {
+	for (size_t i = 0; room && i < line->access_count && (known || leaders[rank] == rank);
+	     i++) {
 		const struct lm_c2c_access *access = line->accesses[i];
-		struct habit habit = { place_of(c2c, line, access),
-				       hash_without_indices(access->field), kind_of(line) };
+		struct habit habit = { .place = place_of(line, access, costliest),
+				       .kind = kind_of(line) };
 
 		if (!habit.place)
 			continue;
+		room--;
+		habit.field = hash_without_indices(access->field);
 		if (join(leaders, rank, first_with(habits, habit, rank)))
 			return -ENOMEM;
 		habit.kind = LM_C2C_SHARING_UNKNOWN;
@@ -166,7 +154,7 @@ static int find_leaders(const struct lm_c2c *c2c, size_t *leaders)
 	for (size_t rank = 0; rank < c2c->listed_count; rank++) {
 		leaders[rank] = rank;
 		if (has_a_cause(c2c->listed[rank]) &&
-		    join_line(c2c, &habits, leaders, c2c->listed[rank]))
+		    join_line(&habits, leaders, c2c->listed[rank]))
 			return -ENOMEM;
 	}
 	return 0;

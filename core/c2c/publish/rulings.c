@@ -20,11 +20,8 @@ static struct lm_line *line_at(const struct lm_c2c *c2c, size_t index)
 static struct kin *kin_of(const struct lm_c2c *c2c, struct lm_table *kins,
 			  const struct lm_line_detail *detail)
 {
-	const struct lm_row *costliest = NULL;
+	const struct lm_row *costliest = lm_costliest_row(&c2c->detail, detail);
 
-	LM_FOREACH_ROW(row, &c2c->detail, detail)
-		if (!costliest || row->metric > costliest->metric)
-			costliest = row;
 	return lm_table_add(kins, &(const struct lm_site *){ costliest ? costliest->site : NULL });
 }
 

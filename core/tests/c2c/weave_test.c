@@ -115,6 +115,26 @@ Test(c2c_weave, new_threads_for_each_pass_may_swap_their_pieces)
 	cr_expect_eq(weaves(), 1);
 }
 
+/* Two threads with two ticks each, and then ten that have a CPU alone. */
+static int weaves_of_brief_threads(bool halves)
+{
+	for (int tick = 0; tick < TICKS; tick++) {
+		int round = tick / 24, step = tick % 24;
+		int thread = step < 4 ? step % 2 : step / 2;
+		uint64_t element =
+			random_below(&state, ELEMENTS) + halves * (thread % 2) * ELEMENTS;
+
+		add(thread % 2, 16 * element + thread % 2 * 8)->tid = 12 * round + thread;
+	}
+	return weaves();
+}
+
+Test(c2c_weave, brief_threads_are_woven_if_each_keeps_its_place_all_over_the_array)
+{
+	cr_expect_eq(weaves_of_brief_threads(false), 1);
+	cr_expect_eq(weaves_of_brief_threads(true), 0);
+}
+
 /* Ticks on 256 lines, and hits on three, where threads have alternate words or the same. */
 static int weaves_when_watched(bool own_words)
 {

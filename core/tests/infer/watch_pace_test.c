@@ -33,7 +33,13 @@ Test(watch_pace, a_contended_line_is_watched_often_at_first_whatever_that_costs)
 		     100);
 }
 
-Test(watch_pace, waiting_for_something_to_watch_does_not_slow_the_rounds)
+Test(watch_pace, waiting_for_something_to_watch_slows_the_rounds_only_while_it_lasts)
 {
-	cr_expect_eq(count_rounds(LM_WATCH_IDLE, 600, MILLISECOND, 0), 100);
+	struct lm_watch_pace pace = { 0 };
+
+	cr_expect_eq(count_rounds(LM_WATCH_IDLE, 600, MILLISECOND, 0), 16);
+	for (int round = 0; round < 100; round++)
+		lm_watch_pace_next(&pace, LM_WATCH_IDLE, START, 0, 0);
+	cr_expect_lt(lm_watch_pace_next(&pace, LM_WATCH_CONFIRM, START, 0, 0),
+		     START + 7 * MILLISECOND);
 }
