@@ -84,12 +84,14 @@ static json_t *need_missing(struct lm_capabilities *capabilities, const char *ne
 			 json_text(answer->remedy[0] ? answer->remedy : NULL));
 }
 
-json_t *evidence_missing_need(struct lm_capabilities *capabilities, const char *evidence)
+json_t *evidence_missing_need(struct lm_capabilities *capabilities, const struct check *check,
+			      const char *evidence)
 {
 	bool inferred = strcmp(evidence, evidence_name(EVIDENCE_INFERRED)) == 0;
 	json_t *missing;
 
-	if (!inferred && strcmp(evidence, evidence_name(EVIDENCE_TIMING)) != 0)
+	if (!inferred &&
+	    (check->under_emulation || strcmp(evidence, evidence_name(EVIDENCE_TIMING)) != 0))
 		return NULL;
 	missing = need_missing(capabilities, "native");
 	if (missing && inferred)
@@ -153,7 +155,9 @@ json_t *check_missing_need(struct lm_capabilities *capabilities, const struct ch
 	    strncmp(string_at(first, "need"), "event:", 6) == 0)
 		json_object_set_new(first, "subject",
 				    json_string(lm_capability_kind_find("pmu")->subject));
-	return first ?: evidence_missing_need(capabilities, evidence_name(check->evidence) ?: "");
+	return first
+		       ?: evidence_missing_need(capabilities, check,
+						evidence_name(check->evidence) ?: "");
 }
 
 bool check_uses_perf_events(const struct check *check)

@@ -21,7 +21,8 @@ json_t *first_missing_need(struct lm_capabilities *capabilities, char *const *ne
 json_t *check_missing_need(struct lm_capabilities *capabilities, const struct check *check);
 
 /* The same for evidence that this machine cannot give. */
-json_t *evidence_missing_need(struct lm_capabilities *capabilities, const char *evidence);
+json_t *evidence_missing_need(struct lm_capabilities *capabilities, const struct check *check,
+			      const char *evidence);
 
 /* The first of @needs of which a replayed run's capabilities say nothing, or NULL. */
 const char *first_unrecorded_need(struct lm_capabilities *capabilities, char *const *needs);

@@ -182,7 +182,7 @@ json_t *outcome_of_findings(const struct check *check, struct lm_capabilities *c
 	if (found[0] && check->evidence != EVIDENCE_TIMING &&
 	    (check->evidence != EVIDENCE_HARDWARE || findings_are_usable(findings)))
 		json_object_set_new(outcome, "evidence", json_text(found));
-	missing = evidence_missing_need(capabilities, string_at(outcome, "evidence"));
+	missing = evidence_missing_need(capabilities, check, string_at(outcome, "evidence"));
 	if (missing)
 		outcome_skip(outcome, missing);
 	else if (!take_either(outcome, STATUS_INCONCLUSIVE, findings, control) &&

@@ -22,10 +22,10 @@ DEFINE_AUTO(suite);
 
 const char *const suite_keys[] = { "suite",    "version", "description", "named-needs",
 				   "defaults", "checks",  "listed-by",	 NULL };
-const char *const check_keys[] = { "name",    "variants", "description", "causes",   "try",
-				   "needs",   "probe",	  RUN_KEYS,	 "evidence", "timeout",
-				   "retries", "each",	  "parallel",	 "control",  "given",
-				   "expect",  "metrics",  NULL };
+const char *const check_keys[] = { "name",    "variants", "description",     "causes",	 "try",
+				   "needs",   "probe",	  RUN_KEYS,	     "evidence", "timeout",
+				   "retries", "each",	  "parallel",	     "control",	 "given",
+				   "expect",  "metrics",  "under-emulation", NULL };
 /* All but `name` and `variants`. */
 static const char *const *const defaults_keys = check_keys + 2;
 static const char *const control_keys[] = { RUN_KEYS, NULL };
@@ -91,6 +91,9 @@ static int read_settings(struct check *check, const struct layers *layers, struc
 		ret = tree_choice(layers_get(layers, "each"), "core-type", &each, err);
 	if (!ret)
 		ret = tree_flag(layers_get(layers, "parallel"), &check->parallel, err);
+	if (!ret)
+		ret = tree_flag(layers_get(layers, "under-emulation"), &check->under_emulation,
+				err);
 	if (!ret)
 		ret = tree_integer(layers_get(layers, "retries"), 0, 20, &check->retries, err);
 	if (!ret)

@@ -245,11 +245,13 @@ Test(check_verdict, timing_and_inferred_checks_skip_on_an_emulated_cpu)
 				     "linesman.emulated mitigations=off -- perf_x\n");
 	suite_of("- {name: a, evidence: timing, expect: 1 == 1}\n"
 		 "- {name: b, evidence: inferred, expect: 1 == 1}\n"
-		 "- {name: c, evidence: kernel, expect: machine.native == 0}\n");
+		 "- {name: c, evidence: kernel, expect: machine.native == 0}\n"
+		 "- {name: d, evidence: timing, under-emulation: true, expect: 1 == 1}\n"
+		 "- {name: e, evidence: inferred, under-emulation: true, expect: 1 == 1}\n");
 	assert_exit(ON_FIXTURE("check", "s.yaml", "--out", "out"), 0);
 	assert_result("machine/emulated", "true");
 	assert_result("machine/cmdline", "nosmt mitigations=off");
-	assert_text(statuses_in("out"), "skip skip pass");
+	assert_text(statuses_in("out"), "skip skip pass pass skip");
 }
 
 Test(check_verdict, the_rerun_command_repeats_that_one_check)
