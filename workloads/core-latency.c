@@ -1,114 +1,172 @@
 /*
  * Times the hand-off of a cache line between pairs of cores. Where a line's home is depends on its
- * address, so each pair plays over several.
+ * address, so each pair plays over several. In one step every core plays at once, each with the one
+ * whose place in the list differs from its own by the step's mask.
  */
+#include "language.h"
 #include "support/arguments.h"
 #include "support/memory.h"
 #include "support/nodes.h"
+#include "support/samples.h"
 #include "support/threads.h"
 #include "support/timeline.h"
+#include "support/together.h"
 #include "support/truth.h"
 
 #include <math.h>
-#include <sys/param.h>
 
-#define CORE_LIMIT 4096
 #define ADDRESSES 8
-#define RALLIES 9 /* on each address; the median counts, so a few may be interrupted */
+#define RALLIES 3 /* on each address; the median counts, so one may be interrupted */
 #define HANDOFFS 200 /* in a rally */
-#define PATIENCE_NANOSECONDS 500000000
+#define LEAST_NANOSECONDS (400 * NS_PER_MS) /* small machines repeat their steps for this long */
+#define PATIENCE_NANOSECONDS (500ULL * NS_PER_MS)
 #define SPINS_BETWEEN_CLOCKS 65536
+#define STEP_LIMIT 256
 
 struct ball {
 	_Alignas(PADDING) volatile uint64_t handoffs;
 	char elsewhere[4096]; /* puts each ball in another page and another set */
 };
 
-struct player {
-	int cpu;
-	uint64_t first; /* 0 serves, 1 returns */
-	uint64_t step; /* 2, or 1 for a player alone */
-	struct ball *balls;
-	double nanoseconds; /* for one hand-off; 0 when the other player did not answer in time */
+struct core {
+	struct ball *balls; /* for the pairs in which it is the first */
+	double nanoseconds; /* in the last step; 0 when the other did not answer in time */
+	struct samples *pairs; /* by step */
 };
 
-/* Larger machines are sampled: this many cores, evenly spread, give 120 pairs. */
-static long most_cores = 16;
+static struct {
+	int count;
+	int cpus[CORE_LIMIT];
+	struct core cores[CORE_LIMIT];
+	int steps;
+	int masks[STEP_LIMIT];
+} tournament;
+
+/* Up to this many cores, all pairs play. With more, each meets one 1, 2, 4... places away. */
+static long most_cores = 32;
 static long sockets = 1; /* the least */
 
 static bool await(const struct ball *ball, uint64_t value, uint64_t deadline)
 {
 	for (unsigned int spins = 1; ball->handoffs != value; spins++)
-		if (spins % SPINS_BETWEEN_CLOCKS == 0 &&
-		    clock_nanoseconds(CLOCK_MONOTONIC) > deadline)
+		if (spins % SPINS_BETWEEN_CLOCKS == 0 && monotonic_nanoseconds() > deadline)
 			return false;
 	return true;
 }
 
-static void *play(void *argument)
+/* @first is 0 to serve and 1 to return. Nanoseconds for one hand-off, or 0. */
+static double play(struct ball *balls, uint64_t first, uint64_t players)
 {
-	struct player *player = argument;
-	uint64_t deadline = clock_nanoseconds(CLOCK_MONOTONIC) + PATIENCE_NANOSECONDS;
-	uint64_t step = player->step;
+	uint64_t deadline = monotonic_nanoseconds() + PATIENCE_NANOSECONDS;
 	double times[RALLIES], sum = 0;
 
-	pin_to_cpu(player->cpu);
-	for (struct ball *ball = player->balls; ball < player->balls + ADDRESSES; ball++) {
-		uint64_t next = player->first;
+	for (struct ball *ball = balls; ball < balls + ADDRESSES; ball++) {
+		uint64_t next = first;
 
 		for (int rally = 0; rally < RALLIES; rally++) {
-			uint64_t start = clock_nanoseconds(CLOCK_MONOTONIC);
+			uint64_t start = monotonic_nanoseconds();
 
-			for (uint64_t end = next + HANDOFFS; next < end; next += step) {
+			for (uint64_t end = next + HANDOFFS; next < end; next += players) {
 				if (!await(ball, next, deadline))
-					return NULL;
+					return 0;
 				ball->handoffs = next + 1;
 			}
-			times[rally] =
-				(double)(clock_nanoseconds(CLOCK_MONOTONIC) - start) / HANDOFFS;
+			times[rally] = (double)(monotonic_nanoseconds() - start) / HANDOFFS;
 		}
 		sum += median(times, RALLIES);
 	}
-	player->nanoseconds = sum / ADDRESSES;
-	return NULL;
+	return sum / ADDRESSES;
 }
 
-static double time_pair(int cpu, int other)
+/* The core that @index serves to in @step; -1 if it returns, or sits out. */
+static int receiver_of(int index, int step)
 {
-	struct ball *balls = map_pages(ADDRESSES * sizeof(*balls));
-	struct player server = { .cpu = cpu, .step = cpu == other ? 1 : 2, .balls = balls };
-	struct player receiver = { .cpu = other, .first = 1, .step = 2, .balls = balls };
-	pthread_t thread;
+	int other = index ^ tournament.masks[step];
 
-	if (cpu == other) {
-		play(&server);
-		return server.nanoseconds;
+	return index < other && other < tournament.count ? other : -1;
+}
+
+/* On the core itself, so that the pages come from its node. */
+static void reset_balls(void *job, int index)
+{
+	struct core *core = &tournament.cores[index];
+
+	(void)job;
+	for (int i = 0; i < ADDRESSES; i++)
+		core->balls[i].handoffs = 0;
+}
+
+static void play_step(void *mask, int index)
+{
+	int other = index ^ *(const int *)mask;
+
+	if (other < tournament.count)
+		tournament.cores[index].nanoseconds =
+			play(tournament.cores[MIN(index, other)].balls, index > other, 2);
+}
+
+/* False if a pair never met. */
+static bool time_step(int step, int round)
+{
+	uint64_t end = monotonic_nanoseconds() + LEAST_NANOSECONDS / ROUNDS / tournament.steps;
+	double games = 0;
+
+	do {
+		run_together(tournament.cpus, tournament.count, play_step, &tournament.masks[step]);
+		games++;
+		for (int a = 0; a < tournament.count; a++) {
+			struct core *core = &tournament.cores[a];
+			double *mean = &core->pairs[step].of_round[round];
+			int b = receiver_of(a, step);
+
+			if (b < 0)
+				continue;
+			if (core->nanoseconds == 0) {
+				truth_unmet(
+					"CPUs %d and %d seldom ran together: other work had them",
+					tournament.cpus[a], tournament.cpus[b]);
+				return false;
+			}
+			*mean += (core->nanoseconds - *mean) / games;
+			reset_balls(NULL, a);
+		}
+	} while (monotonic_nanoseconds() < end);
+	return true;
+}
+
+static void plan(void)
+{
+	int count = pick_cores(tournament.cpus, CORE_LIMIT, -1), span = 1;
+
+	if (count < 2)
+		truth_skip("needs 2 physical cores, and may use %d", count);
+	tournament.count = count;
+	while (span < count)
+		span *= 2;
+	for (int mask = 1; mask < span; mask += count <= most_cores ? 1 : mask)
+		tournament.masks[tournament.steps++] = mask;
+	for (struct core *core = tournament.cores; core < tournament.cores + count; core++) {
+		core->balls = map_pages(ADDRESSES * sizeof(*core->balls));
+		core->pairs = map_pages(tournament.steps * sizeof(*core->pairs));
 	}
-	thread = start_thread_on(other, play, &receiver);
-	play(&server);
-	pthread_join(thread, NULL);
-	return server.nanoseconds;
-}
-
-/* Keeps the first two cores, which are neighbours, and spreads the rest over the machine. */
-static int sample_cores(int *cpus)
-{
-	int found = pick_cores(cpus, CORE_LIMIT, -1), count = MIN(found, most_cores);
-
-	for (int i = 2; i < count; i++)
-		cpus[i] = cpus[1 + (i - 1) * (found - 2) / (count - 2)];
-	return count;
+	run_together(tournament.cpus, count, reset_balls, NULL);
 }
 
 /* Skips unless pairs in two sockets can be compared with pairs on one node. */
-static void need_contrast(const int *cpus, int count)
+static void need_contrast(void)
 {
 	bool apart = false, together = false;
 
-	for (int a = 0; a < count; a++) {
-		apart |= !share_socket(cpus[0], cpus[a]);
-		for (int b = a + 1; b < count; b++)
-			together |= node_of_cpu(cpus[a]) == node_of_cpu(cpus[b]);
+	for (int step = 0; step < tournament.steps; step++) {
+		for (int a = 0; a < tournament.count; a++) {
+			int b = receiver_of(a, step);
+
+			if (b < 0)
+				continue;
+			apart |= !share_socket(tournament.cpus[a], tournament.cpus[b]);
+			together |=
+				node_of_cpu(tournament.cpus[a]) == node_of_cpu(tournament.cpus[b]);
+		}
 	}
 	if (!apart || !together)
 		truth_skip("needs two cores on one node, and one in another socket");
@@ -125,48 +183,58 @@ static void state_mean(const char *name, struct mean mean)
 		truth_value(name, mean.sum / mean.count);
 }
 
-static void matrix(void)
+static void state_pairs(void)
 {
-	static int cpus[CORE_LIMIT];
 	struct mean within = { 0 }, across = { 0 };
-	int count = sample_cores(cpus);
-	double fastest = INFINITY;
+	double fastest = INFINITY, slowest = 0;
 
-	if (count < 2)
-		truth_skip("needs 2 physical cores, and may use %d", count);
-	if (sockets == 2)
-		need_contrast(cpus, count);
-	for (int a = 0; a < count; a++) {
-		for (int b = a + 1; b < count; b++) {
-			struct mean *mean =
-				node_of_cpu(cpus[a]) == node_of_cpu(cpus[b]) ? &within : &across;
-			double nanoseconds = time_pair(cpus[a], cpus[b]);
+	for (int a = 0; a < tournament.count; a++) {
+		for (int step = 0; step < tournament.steps; step++) {
+			const struct samples *pair = &tournament.cores[a].pairs[step];
+			int b = receiver_of(a, step), cpu = tournament.cpus[a], other;
+			struct mean *mean;
 
-			if (nanoseconds == 0) {
-				truth_unmet(
-					"CPUs %d and %d seldom ran together: other work had them",
-					cpus[a], cpus[b]);
-				return;
-			}
-			truth_line("matrix core-to-core %d %d %.1f", cpus[a], cpus[b], nanoseconds);
-			truth_line("matrix core-to-core %d %d %.1f", cpus[b], cpus[a], nanoseconds);
-			fastest = fmin(fastest, nanoseconds);
-			mean->sum += nanoseconds;
+			if (b < 0)
+				continue;
+			other = tournament.cpus[b];
+			truth_cell("core-to-core", cpu, other, pair->of_round, ROUNDS);
+			truth_cell("core-to-core", other, cpu, pair->of_round, ROUNDS);
+			fastest = fmin(fastest, typical(*pair));
+			slowest = fmax(slowest, least(pair));
+			mean = node_of_cpu(cpu) == node_of_cpu(other) ? &within : &across;
+			mean->sum += typical(*pair);
 			mean->count++;
 		}
 	}
-	truth_value("alone", time_pair(cpus[0], cpus[0]));
 	truth_value("fastest", fastest);
+	truth_value("slowest", slowest);
 	state_mean("within_node", within);
 	state_mean("across_nodes", across);
+}
+
+static void matrix(void)
+{
+	plan();
+	if (sockets == 2)
+		need_contrast();
+	start_timing();
+	for (int round = 0; round < ROUNDS; round++)
+		for (int step = 0; step < tournament.steps; step++)
+			if (!time_step(step, round))
+				return;
+	state_pairs();
+	pin_to_cpu(tournament.cpus[0]);
+	truth_value("alone", play(tournament.cores[0].balls, 0, 1));
+	had_the_machine();
 }
 
 int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = { { "matrix", matrix }, { 0 } };
 	static const struct setting settings[] = {
-		{ "cores", &most_cores, 2, CORE_LIMIT },
+		{ "cores", &most_cores, 2, STEP_LIMIT },
 		{ "sockets", &sockets, 1, 2 },
+		BUSY_SETTING,
 		{ 0 },
 	};
 

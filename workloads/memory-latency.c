@@ -1,153 +1,149 @@
 /* Times dependent loads from each node's memory, as seen from each node's CPUs. */
 #include "support/arguments.h"
-#include "support/memory.h"
+#include "support/chain.h"
 #include "support/nodes.h"
+#include "support/samples.h"
 #include "support/threads.h"
-#include "support/timeline.h"
+#include "support/together.h"
 #include "support/truth.h"
 
+#include <math.h>
 #include <numa.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
-#define LINKS 4096
-#define CACHED_LINKS 32 /* few enough for any first-level cache */
-#define ROUNDS 15
-/* Larger machines are sampled: this many nodes of each kind, evenly spread. */
-#define MOST_NODES 16
-
-struct link {
-	_Alignas(PADDING) struct link *volatile next;
-};
+#define CACHED_BYTES 8192 /* fits any first-level cache */
 
 static long milliseconds = 300;
 
-/* Does not wait: one fence serves a whole chain. */
-static void evict(const volatile void *address)
-{
-#if defined(__x86_64__) || defined(__i386__)
-	__asm__ volatile("clflush (%0)" : : "r"(address) : "memory");
-#elif defined(__aarch64__)
-	__asm__ volatile("dc civac, %0" : : "r"(address) : "memory");
-#elif defined(__powerpc64__)
-	__asm__ volatile("dcbf 0, %0" : : "r"(address) : "memory");
-#else
-	(void)address;
-	truth_skip("cannot evict a cache line on this architecture");
-#endif
-}
-
-/* One cycle through all the links, in an order that no prefetcher follows (Sattolo's shuffle). */
-static struct link *make_chain(int count, int node)
-{
-	struct link *links = map_pages(count * sizeof(*links));
-	unsigned int seed = 1;
-
-	bind_pages(links, count * sizeof(*links), node);
-	for (int i = 0; i < count; i++)
-		links[i].next = &links[i];
-	for (int i = count - 1; i > 0; i--) {
-		struct link *other = &links[rand_r(&seed) % i], *next = other->next;
-
-		other->next = links[i].next;
-		links[i].next = next;
-	}
-	return links;
-}
-
-/* Nanoseconds for each of LINKS loads. */
-static double chase(struct link *chain, clockid_t clock)
-{
-	uint64_t start = clock_nanoseconds(clock);
-
-	for (int i = 0; i < LINKS; i++)
-		chain = chain->next;
-	return (double)(clock_nanoseconds(clock) - start) / LINKS;
-}
-
-static double chase_in_memory(struct link *chain)
-{
-	for (int i = 0; i < LINKS; i++)
-		evict(&chain[i]);
-	__atomic_thread_fence(__ATOMIC_SEQ_CST);
-	/* Without other work's turns. That clock is too slow to read for a chase in the cache. */
-	return chase(chain, CLOCK_THREAD_CPUTIME_ID);
-}
-
-static int sampled_node(const struct node_list *nodes, int index)
-{
-	return nodes->ids[index * nodes->count / MIN(nodes->count, MOST_NODES)];
-}
+/* What one CPU sees of several nodes' memory. */
+struct view {
+	int cpu;
+	int count;
+	struct link *const *chains;
+	struct samples nanoseconds[MATRIX_NODES];
+	struct link *cached_chain;
+	struct samples cached;
+	int round;
+	uint64_t duration; /* of a round, in ns */
+};
 
 /* Takes turns between the chains, so that drift and other work weigh on all alike. */
-static void compare_chains(struct link *const *chains, int count, double times[][ROUNDS])
+static void take_round(void *job, int index)
 {
-	for (int round = 0; round < ROUNDS; round++)
-		for (int i = 0; i < count; i++)
-			times[i][round] = chase_in_memory(chains[i]);
+	struct view *view = job;
+	uint64_t end = monotonic_nanoseconds() + view->duration;
+	double sums[MATRIX_NODES] = { 0 }, laps = 0;
+
+	(void)index;
+	do {
+		for (int i = 0; i < view->count; i++)
+			sums[i] += chase_in_memory(view->chains[i]);
+		laps++;
+	} while (monotonic_nanoseconds() < end);
+	for (int i = 0; i < view->count; i++)
+		view->nanoseconds[i].of_round[view->round] = sums[i] / laps;
+	view->cached.of_round[view->round] = chase(&view->cached_chain, MEMORY_LINKS);
+}
+
+static struct view view_from(int node, struct link *const *chains, int count)
+{
+	return (struct view){
+		.cpu = pin_to_node(node),
+		.count = count,
+		.chains = chains,
+		.cached_chain = make_chain(map_pages(CACHED_BYTES), CACHED_BYTES, PADDING),
+	};
+}
+
+static void take_rounds(struct view *views, int count)
+{
+	for (int round = 0; round < ROUNDS; round++) {
+		for (struct view *view = views; view < views + count; view++) {
+			view->round = round;
+			view->duration = milliseconds * NS_PER_MS / ROUNDS / count;
+			run_together(&view->cpu, 1, take_round, view);
+		}
+	}
 }
 
 /* From a CPU of node @near. @far is -1 when there is no other node. */
 static void state_latencies(int near, int far)
 {
-	struct link *chains[] = { make_chain(LINKS, near),
-				  make_chain(LINKS, far < 0 ? near : far) };
-	struct link *cached = make_chain(CACHED_LINKS, near);
-	double nanoseconds[2][ROUNDS], times[ROUNDS];
+	struct link *chains[] = { make_memory_chain(near), make_memory_chain(far) };
+	struct view view = view_from(near, chains, far < 0 ? 1 : 2);
 
-	compare_chains(chains, 2, nanoseconds);
-	for (int round = 0; round < ROUNDS; round++)
-		times[round] = chase(cached, CLOCK_MONOTONIC);
-	truth_value("cached", median(times, ROUNDS));
-	truth_series("local", nanoseconds[0], ROUNDS);
+	take_rounds(&view, 1);
+	truth_value("cached", typical(view.cached));
+	state_samples(&view.nanoseconds[0], "local");
 	if (far >= 0)
-		truth_series("remote", nanoseconds[1], ROUNDS);
+		state_samples(&view.nanoseconds[1], "remote");
 }
 
 static void contrast(void)
 {
 	int near = home_node(), cpu = pin_to_node(near);
 
+	start_timing();
 	state_latencies(near, node_in_other_socket(memory_nodes(), cpu));
+	had_the_machine();
+}
+
+static void state_matrix(void)
+{
+	const struct node_list memory = matrix_nodes(memory_nodes());
+	const struct node_list cpus = matrix_nodes(cpu_nodes());
+	struct link *chains[MATRIX_NODES];
+	struct view views[MATRIX_NODES];
+	double fastest = INFINITY, slowest = NAN;
+
+	for (int column = 0; column < memory.count; column++)
+		chains[column] = make_memory_chain(memory.ids[column]);
+	for (int row = 0; row < cpus.count; row++)
+		views[row] = view_from(cpus.ids[row], chains, memory.count);
+	take_rounds(views, cpus.count);
+	for (int row = 0; row < cpus.count; row++) {
+		for (int column = 0; column < memory.count; column++) {
+			const struct samples *cell = &views[row].nanoseconds[column];
+
+			truth_cell("node-to-node", cpus.ids[row], memory.ids[column],
+				   cell->of_round, ROUNDS);
+			if (cpus.ids[row] == memory.ids[column]) {
+				fastest = fmin(fastest, least(cell));
+				slowest = fmax(slowest, least(cell));
+			}
+		}
+	}
+	truth_value("fastest_node", fastest);
+	truth_value("slowest_node", slowest);
 }
 
 static void matrix(void)
 {
-	const struct node_list *memory = memory_nodes(), *cpus = cpu_nodes();
-	int near = home_node(), columns = MIN(memory->count, MOST_NODES);
-	struct link *chains[MOST_NODES];
-	double nanoseconds[MOST_NODES][ROUNDS];
+	int near = home_node();
 
-	pin_to_node(near);
-	state_latencies(near, farthest_node(memory, near));
-	for (int column = 0; column < columns; column++)
-		chains[column] = make_chain(LINKS, sampled_node(memory, column));
-	for (int row = 0; row < MIN(cpus->count, MOST_NODES); row++) {
-		pin_to_node(sampled_node(cpus, row));
-		compare_chains(chains, columns, nanoseconds);
-		for (int column = 0; column < columns; column++)
-			truth_cell("node-to-node", sampled_node(cpus, row),
-				   sampled_node(memory, column), nanoseconds[column], ROUNDS);
-	}
+	start_timing();
+	state_latencies(near, farthest_node(memory_nodes(), near));
+	state_matrix();
+	had_the_machine();
 }
 
 /* Loads from one node's memory for a while, for a sampler to watch. */
 static void load_from(int node, int cpu)
 {
-	struct link *chain = make_chain(LINKS, node);
+	struct link *chain = make_memory_chain(node);
 	uint64_t end, loads = 0;
 
 	truth_thread("reader", cpu);
-	truth_object("chain", chain, LINKS * sizeof(*chain));
+	truth_object("chain", chain, MEMORY_CHAIN_BYTES);
 	truth_value("chain.node", node);
 	if (node_of_page(chain) != node)
 		truth_unmet("the pages are not on node %d, where they were asked for", node);
 	truth_begin();
 	end = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) + milliseconds * 1000000;
-	for (; clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) < end; loads += LINKS)
+	for (; clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) < end; loads += MEMORY_LINKS)
 		chase_in_memory(chain);
 	truth_end();
-	truth_touch("reader", "chain", 0, LINKS * sizeof(*chain), 'r', loads);
+	truth_touch("reader", "chain", 0, MEMORY_CHAIN_BYTES, 'r', loads);
 }
 
 static void local_access(void)
@@ -177,8 +173,11 @@ int main(int argc, char **argv)
 		{ "remote", remote_access },
 		{ 0 },
 	};
-	static const struct setting settings[] = { { "milliseconds", &milliseconds, 1, 3600000 },
-						   { 0 } };
+	static const struct setting settings[] = {
+		{ "milliseconds", &milliseconds, 1, 3600000 },
+		BUSY_SETTING,
+		{ 0 },
+	};
 
 	return run_scenario(argc, argv, scenarios, settings);
 }

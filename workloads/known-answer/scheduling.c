@@ -11,7 +11,6 @@
 #include <string.h>
 
 #define MILLISECOND 1e6
-#define CPU_LIMIT 65536
 /* A stretch of work takes some 20 microseconds, and an interrupt adds a few. */
 #define STRETCH_MULTIPLICATIONS 20000
 #define LONGEST_REAL_TIME_NS (200 * MILLISECOND)

@@ -8,6 +8,7 @@
 #include <numa.h>
 #include <numaif.h>
 #include <stdint.h>
+#include <sys/param.h>
 
 static bool has_memory(int node)
 {
@@ -45,6 +46,15 @@ const struct node_list *cpu_nodes(void)
 	static struct node_list list;
 
 	return list_nodes(&list, has_cpu);
+}
+
+struct node_list matrix_nodes(const struct node_list *nodes)
+{
+	struct node_list chosen = { .count = MIN(nodes->count, MATRIX_NODES) };
+
+	for (int i = 0; i < chosen.count; i++)
+		chosen.ids[i] = nodes->ids[i * nodes->count / chosen.count];
+	return chosen;
 }
 
 int node_of_cpu(int cpu)

@@ -16,6 +16,10 @@ struct node_list {
 const struct node_list *memory_nodes(void);
 const struct node_list *cpu_nodes(void);
 
+/* The rows or columns of a matrix: all of @nodes, or this many of them, evenly spread. */
+#define MATRIX_NODES 16
+struct node_list matrix_nodes(const struct node_list *nodes);
+
 /* 0 on a kernel without NUMA. */
 int node_of_cpu(int cpu);
 

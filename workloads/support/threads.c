@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CPU_LIMIT 8192
-
 /* The first CPU of a list in sysfs, which stands for the group; @absent without that file. */
 static int first_of_group(int cpu, const char *file, int absent)
 {

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <sys/resource.h>
 
+#define CPU_LIMIT 8192
+
 /*
  * Fills @cpus with up to @wanted allowed CPUs, each on a physical core of its own: hardware
  * threads of one core share its L1 cache and never contend. With @node at -1 they come from any

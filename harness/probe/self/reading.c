@@ -3,6 +3,7 @@
 #include "clock.h"
 #include "probe/self/routine.h"
 #include "recorder/event_kind.h"
+#include "user_counter.h"
 
 #include <math.h>
 #include <sys/mman.h>
@@ -11,7 +12,6 @@
 #define RIVALS 40
 /* The kernel rotates by one event each tick, and a tick may be 10 ms. */
 #define MULTIPLEX_NS (RIVALS * 12000000ULL)
-#define REGISTER_ATTEMPTS 1000000
 
 DEFINE_AUTO(lm_counters);
 DEFINE_AUTO(lm_event_list);
@@ -73,81 +73,17 @@ static void multiplex(struct exercise *exercise)
 	exercise_result(exercise, "least_running", lm_quantile(running, RIVALS, 0));
 }
 
-#if defined(__x86_64__)
-static uint64_t read_register(uint32_t index)
-{
-	return __builtin_ia32_rdpmc((int)index);
-}
-#elif defined(__aarch64__)
-#define COUNTER(n)                                                            \
-	case n:                                                               \
-		__asm__ volatile("mrs %0, pmevcntr" #n "_el0" : "=r"(value)); \
-		break
-#define TEN_COUNTERS(tens) \
-	COUNTER(tens##0);  \
-	COUNTER(tens##1);  \
-	COUNTER(tens##2);  \
-	COUNTER(tens##3);  \
-	COUNTER(tens##4);  \
-	COUNTER(tens##5);  \
-	COUNTER(tens##6);  \
-	COUNTER(tens##7);  \
-	COUNTER(tens##8);  \
-	COUNTER(tens##9)
-
-/* A register's name is part of the instruction. 31 is the cycle counter, 32 the instructions'. */
-static uint64_t read_register(uint32_t index)
-{
-	uint64_t value;
-
-	switch (index) {
-		TEN_COUNTERS();
-		TEN_COUNTERS(1);
-		TEN_COUNTERS(2);
-		COUNTER(30);
-	case 31:
-		__asm__ volatile("mrs %0, pmccntr_el0" : "=r"(value));
-		break;
-	default:
-		__asm__ volatile("mrs %0, s3_3_c9_c4_0" : "=r"(value));
-	}
-	return value;
-}
-#else
-#define NO_USER_READS
-#define read_register(index) 0
-#endif
-
-/* The protocol of struct perf_event_mmap_page. NAN if the counter is never on the PMU. */
-static double read_in_user_space(const volatile struct perf_event_mmap_page *page)
-{
-	for (int attempt = 0; attempt < REGISTER_ATTEMPTS; attempt++) {
-		uint32_t sequence = page->lock, index = page->index;
-		unsigned int unused_bits = 64 - page->pmc_width;
-		int64_t count = page->offset;
-
-		if (!index || !page->cap_user_rdpmc)
-			continue;
-		count +=
-			(int64_t)((uint64_t)read_register(index - 1) << unused_bits) >> unused_bits;
-		if (page->lock == sequence)
-			return count;
-	}
-	return NAN;
-}
-
 static void user_space_reads(struct exercise *exercise)
 {
 	struct perf_event_mmap_page *page;
 	double by_register, by_call;
 	int fd;
 
-#if defined(NO_USER_READS)
-	exercise->lack = "reading counters from user space is built for x86-64 and arm64 only";
-	return;
-#elif defined(__aarch64__)
-	exercise->attr.config1 |= 1 << 1; /* the PMU's rdpmc term */
-#endif
+	if (!HAVE_USER_COUNTERS) {
+		exercise->lack = USER_COUNTERS_LACK;
+		return;
+	}
+	exercise->attr.config1 |= USER_COUNTER_CONFIG1;
 	fd = exercise_open(exercise, -1, -1);
 	page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
 	if (exercise_check(exercise, page == MAP_FAILED, "map the event's page"))

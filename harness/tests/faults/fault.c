@@ -22,6 +22,16 @@ bool fault_is_for(const struct fault *fault, const char *suite, const char *name
 	return fnmatch(fault->check, text_of("%s/%s", suite, name), 0) == 0;
 }
 
+void write_values(struct fault_run *run)
+{
+	const struct values *values = run->data;
+
+	for (size_t i = 0; i < ARRAY_SIZE(values->healthy) && values->healthy[i]; i++)
+		state_truth(run, "value %s", values->healthy[i]);
+	if (run->faulty)
+		state_truth(run, "value %s", values->faulty);
+}
+
 static void add_attempts(const struct fault *fault, const struct suite *suite,
 			 struct attempts *attempts)
 {

@@ -80,6 +80,25 @@ void assert_faults_are_caught(const struct fault_table *table);
 /* Adds a line of ground truth. A `value` replaces an earlier one of its name. */
 void state_truth(struct fault_run *run, const char *format, ...) LM_PRINTF(2, 3);
 
+/* For probe `none`: the workload's values when healthy, and the one that changes. */
+struct values {
+	const char *healthy[4];
+	const char *faulty;
+};
+
+void write_values(struct fault_run *run);
+
+/* A row with those. The second form is for a machine with the capabilities @where. */
+#define VALUES(fault, glob, ...) VALUES_ON(NULL, fault, glob, __VA_ARGS__)
+#define VALUES_ON(where, fault, glob, ...)                                                   \
+	{                                                                                    \
+		.name = (fault), .check = (glob), .write = write_values, .machine = (where), \
+		.data = &(const struct values)                                               \
+		{                                                                            \
+			__VA_ARGS__                                                          \
+		}                                                                            \
+	}
+
 /* Whether the row is for the check @suite/@name. */
 bool fault_is_for(const struct fault *fault, const char *suite, const char *name);
 

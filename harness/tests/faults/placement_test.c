@@ -39,22 +39,6 @@ static void write_page_faults(struct fault_run *run)
 	cr_assert_eq(generator_close(generator), 0);
 }
 
-/* For probe `none`: the workload's values when healthy, and the one that changes. */
-struct values {
-	const char *healthy[4];
-	const char *faulty;
-};
-
-static void write_values(struct fault_run *run)
-{
-	const struct values *values = run->data;
-
-	for (size_t i = 0; i < ARRAY_SIZE(values->healthy) && values->healthy[i]; i++)
-		state_truth(run, "value %s", values->healthy[i]);
-	if (run->faulty)
-		state_truth(run, "value %s", values->faulty);
-}
-
 static void write_shared_core(struct fault_run *run)
 {
 	state_truth(run, "value nanoseconds %d", run->faulty ? 16 : run->control ? 8 : 40);
@@ -65,14 +49,6 @@ static void write_shared_core(struct fault_run *run)
 	{                                                                       \
 		.name = (fault), .check = (glob), .write = write_page_faults,   \
 		.data = &(const enum injection){ injected }, .breaks = (broken) \
-	}
-#define VALUES(fault, glob, ...)                                         \
-	{                                                                \
-		.name = (fault), .check = (glob), .write = write_values, \
-		.data = &(const struct values)                           \
-		{                                                        \
-			__VA_ARGS__                                      \
-		}                                                        \
 	}
 #define MIGRATION(fault, value)                                                             \
 	VALUES(fault, "numa/migrate", { "pages 64", "placed 64", "reported 64", "left 0" }, \
