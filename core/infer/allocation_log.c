@@ -11,8 +11,8 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-/* With its release and its unwinding, an allocation takes about 2 us: this is 2% of one CPU. */
-#define NANOSECONDS_PER_ALLOCATION 100000
+/* With its release and its unwinding, an allocation takes about 4 us: this is 2% of one CPU. */
+#define NANOSECONDS_PER_ALLOCATION 200000
 #define MUTING_NANOSECONDS 1000000000
 /* A process that is killed while it logs leaves a slot unwritten for ever. */
 #define ABANDONED_NANOSECONDS 2000000000

@@ -57,7 +57,7 @@ void log_start(enum lm_heap_tracking tracking)
 /* As the budget runs down, what is left is kept for sites that have not been seen. */
 static unsigned int allowance(int32_t budget)
 {
-	if (budget > LM_LOG_BUDGET / 2)
+	if (budget > LM_LOG_BUDGET / 4 * 3)
 		return 1024;
 	if (budget > LM_LOG_BUDGET / 4)
 		return 16;

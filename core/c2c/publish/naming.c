@@ -339,13 +339,16 @@ static enum lm_heap_tracking explain_heap(struct lm_c2c *c2c, const struct lm_li
 	const struct lm_c2c_access *busiest = NULL;
 	uint32_t tag;
 
-	if (mapping && mapping->kind != LM_MAPPING_ANONYMOUS && mapping->kind != LM_MAPPING_HEAP)
+	if (mapping ? mapping->kind != LM_MAPPING_ANONYMOUS && mapping->kind != LM_MAPPING_HEAP
+		    : !lm_c2c_is_inferred(c2c))
 		return LM_HEAP_UNTOLD;
 	for (size_t i = 0; i < line->access_count; i++) {
 		if (!busiest || line->accesses[i]->metric > busiest->metric)
 			busiest = line->accesses[i];
 	}
-	tag = busiest ? lm_row_of(busiest)->heap_tag : 0;
+	if (!busiest)
+		return LM_HEAP_UNTOLD;
+	tag = lm_c2c_is_inferred(c2c) ? lm_row_of(busiest)->heap_tag : LM_HEAP_HARDWARE;
 	return tag && tag < LM_FIRST_OBJECT_NUMBER && !is_known_by_address(c2c, busiest)
 		       ? tag
 		       : LM_HEAP_UNTOLD;

@@ -89,6 +89,7 @@ enum lm_heap_tracking {
 	LM_HEAP_NOT_LAUNCHED,
 	LM_HEAP_UNREACHED, /* the tracker could not be got into the process */
 	LM_HEAP_DECLINED, /* by an option */
+	LM_HEAP_HARDWARE, /* only the timer source follows them */
 };
 
 /*

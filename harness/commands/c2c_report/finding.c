@@ -60,17 +60,26 @@ static void join_party(struct party_list *list, const struct party *lone)
 	*APPEND(list->parties, list->count) = *lone;
 }
 
+/* Beside an object that has a name, this is the allocator at work on its own headers. */
+static bool is_bookkeeping(const struct lm_c2c_access *access)
+{
+	return !access->field && starts_with(access->code->object ?: "", "libc.so");
+}
+
 static void add_thread(struct party_list *list, const struct touch *touches, size_t count,
 		       bool writes, bool only_contenders)
 {
 	struct party lone = { .writes = writes, .threads = { touches->thread }, .thread_count = 1 };
-	uint64_t busiest = 0;
+	const struct touch *busiest = touches;
 
 	for (size_t i = 0; i < count; i++)
-		busiest = MAX(busiest, samples_of(&touches[i]));
+		if (samples_of(&touches[i]) > samples_of(busiest))
+			busiest = &touches[i];
 	for (const struct touch *touch = touches; touch < touches + count; touch++) {
-		bool incidental =
-			!touch->access->metric && samples_of(touch) * INCIDENTAL < busiest;
+		bool incidental = (!touch->access->metric &&
+				   samples_of(touch) * INCIDENTAL < samples_of(busiest)) ||
+				  (busiest->access->allocation && busiest->access->field &&
+				   is_bookkeeping(touch->access));
 
 		if ((touch->writes > 0) != writes || incidental ||
 		    (only_contenders && !touch->contends))

@@ -194,7 +194,7 @@ void put_object(FILE *out, const struct lm_c2c_finding *cause)
 const char *why_untracked(const struct lm_c2c_line *line)
 {
 	static const char *const reasons[] = {
-		[LM_HEAP_TOO_BUSY] = "only the first allocations of the busiest sites are followed",
+		[LM_HEAP_TOO_BUSY] = "it is not from malloc(), or from a site too busy to follow",
 		[LM_HEAP_MALLOC_ONLY] = "of an allocator other than glibc's, only malloc() and its "
 					"kin are followed",
 		[LM_HEAP_OWN_ALLOCATOR] = "the program has an allocator of its own",
@@ -205,6 +205,7 @@ const char *why_untracked(const struct lm_c2c_line *line)
 		[LM_HEAP_NOT_LAUNCHED] = "linesman did not launch the program",
 		[LM_HEAP_UNREACHED] = "the tracker could not be preloaded into the process",
 		[LM_HEAP_DECLINED] = "it was recorded with --no-allocations",
+		[LM_HEAP_HARDWARE] = "only `--source timer` follows allocations",
 	};
 
 	return (size_t)line->heap_tracking < ARRAY_SIZE(reasons) ? reasons[line->heap_tracking]
