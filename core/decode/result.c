@@ -90,6 +90,15 @@ static void note_next_word(struct search *search, const struct lm_instruction *i
 	search->trail->next_word = (int32_t)le32toh(constant);
 }
 
+static bool is_copy(const struct lm_effect *effect)
+{
+	const struct lm_sum *sum = &effect->sum;
+
+	return effect->operation == LM_OPERATION_SUM && effect->bits == 64 && !sum->constant &&
+	       (sum->index == LM_REGISTER_ZERO ||
+		(sum->base == LM_REGISTER_ZERO && sum->scale == 1 && sum->index_bits == 64));
+}
+
 /* The register that gets a copy of the pointer, or LM_NO_REGISTER. */
 static unsigned int follow_copies(struct search *search, struct way *way,
 				  const struct lm_instruction *instruction)
@@ -113,14 +122,12 @@ static unsigned int follow_copies(struct search *search, struct way *way,
 		else if (whole)
 			note_next_word(search, instruction);
 	}
-	if (effect->operation != LM_OPERATION_SUM || effect->bits != 64 || sum->constant)
+	if (!effect->operation || (!holds(way, sum->base) && !holds(way, sum->index)))
 		return LM_NO_REGISTER;
-	if (sum->index == LM_REGISTER_ZERO)
-		return holds(way, sum->base) ? effect->target : LM_NO_REGISTER;
-	return sum->base == LM_REGISTER_ZERO && sum->scale == 1 && sum->index_bits == 64 &&
-			       holds(way, sum->index)
-		       ? effect->target
-		       : LM_NO_REGISTER;
+	if (is_copy(effect))
+		return effect->target;
+	search->trail->kept = true;
+	return LM_NO_REGISTER;
 }
 
 /* Takes one instruction. False at the end of the way. */

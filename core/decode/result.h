@@ -21,7 +21,7 @@ struct lm_result_trail {
 	/* A constant that is stored in the word after the pointer, as in a Fortran descriptor. */
 	bool has_next_word;
 	int64_t next_word;
-	bool kept; /* outside the function's frame */
+	bool kept; /* it is stored outside the function's frame, or is computed with */
 };
 
 /* Follows the pointer from @return_address, in the function that @code is. 0 or -ENOMEM. */

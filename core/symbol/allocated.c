@@ -266,6 +266,15 @@ static const struct lm_field *count_field(struct lm_debug_info *info, Dwarf_Die 
 	return subject.name ? lm_field_of(info->pool, &subject, offset, width) : NULL;
 }
 
+/* More than one of these is far likelier to be one object of a derived class. */
+static bool is_polymorphic(struct lm_debug_info *info, Dwarf_Die *type)
+{
+	Dwarf_Die definition;
+
+	return lm_layout_definition(info, type, &definition) &&
+	       dwarf_hasattr(&definition, DW_AT_containing_type);
+}
+
 /* What follows a header need not be more of the same, so an access to it must fit a field. */
 static bool fits(const struct lm_field *field, unsigned int width)
 {
@@ -297,8 +306,8 @@ const struct lm_field *lm_allocated_field(const struct lm_allocated *allocated, 
 	}
 	if (!lm_subject_of_type(info, &type, &subject) || !subject.size)
 		return NULL;
-	indexed = (allocated->container || size > subject.size) && size % subject.size == 0 &&
-		  !lm_layout_is_open_ended(info, &type);
+	indexed = (allocated->container || (size > subject.size && !is_polymorphic(info, &type))) &&
+		  size % subject.size == 0 && !lm_layout_is_open_ended(info, &type);
 	if (indexed) {
 		index = offset / subject.size;
 		offset %= subject.size;

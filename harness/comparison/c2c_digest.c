@@ -63,6 +63,9 @@ static void add_access(json_t *finding, const struct lm_c2c_access *access)
 	const struct lm_c2c_code *code = access->caller ?: access->code;
 
 	add_once(json_object_get(finding, "fields"), without_indices(access->field));
+	/* The C library's own lines are the same for every finding. */
+	if (starts_with(code->object ?: "", "libc.so"))
+		return;
 	add_once(json_object_get(finding, "sources"), json_text(code->source));
 	add_once(json_object_get(finding, "functions"), json_text(code->symbol ?: code->object));
 	if (access->allocation)
@@ -197,10 +200,14 @@ static bool have_in_common(const json_t *one, const json_t *other, const char *k
 	return false;
 }
 
+static bool has_any(const json_t *finding, const char *key)
+{
+	return json_array_size(json_object_get(finding, key));
+}
+
 static bool both_have(const json_t *one, const json_t *other, const char *key)
 {
-	return json_array_size(json_object_get(one, key)) &&
-	       json_array_size(json_object_get(other, key));
+	return has_any(one, key) && has_any(other, key);
 }
 
 static bool are_of_opposite_kinds(const json_t *one, const json_t *other)
@@ -224,6 +231,10 @@ static int likeness(const json_t *one, const json_t *other)
 
 	if (are_of_opposite_kinds(one, other))
 		return 0;
+	/* Nothing at all is known of either. */
+	if (!has_any(one, "fields") && !has_any(other, "fields") && !has_any(one, "functions") &&
+	    !has_any(other, "functions"))
+		return 1;
 	if (both_have(one, other, "fields")
 		    ? !fields || (both_have(one, other, "variables") && !variables && !functions)
 		    : !sources && !functions)

@@ -113,21 +113,48 @@ static bool is_c_library(const struct lm_mapping *mapping)
 		starts_with(mapping->name, "libpthread"));
 }
 
+/* The innermost struct that @field is in, or NULL. */
+static const struct lm_struct *innermost_struct(const struct lm_field *field)
+{
+	struct lm_struct_instance found[INSTANCE_LIMIT];
+	size_t count = lm_field_structs(field, found, INSTANCE_LIMIT);
+
+	return count ? found[count - 1].type : NULL;
+}
+
+/* What was allocated through a pointer to its header or its base is used as what it really is. */
+static bool contradicts(const struct lm_field *used, const struct lm_field *allocated)
+{
+	const struct lm_struct *ours = innermost_struct(used),
+			       *theirs = innermost_struct(allocated);
+
+	if (!ours || (ours->declared && ours->declared->system) ||
+	    starts_with(ours->name, "alloc::") || starts_with(ours->name, "core::"))
+		return false;
+	return !theirs || ours->name != theirs->name;
+}
+
 static const struct lm_field *find_field(struct lm_c2c *c2c, const struct lm_row *row,
 					 struct lm_c2c_access *access)
 {
 	unsigned int width = row->key.inexact ? 0 : row->access.width;
 	const struct lm_field *field =
 		lm_resolver_field(c2c->resolver, row->data, row->access.address, width);
+	const struct lm_field *used = NULL;
 
-	if (!field && access->allocation)
+	if (field)
+		return field;
+	if (width && !is_c_library(row->site->mapping))
+		used = field_by_pointer(c2c, row);
+	if (used && has_unknown_index(c2c, row) && has_lookalike(c2c, used, width))
+		return NULL;
+	if (access->allocation)
 		field = lm_c2c_allocation_field(access->allocation, row->access.address, width,
 						&access->expression);
-	if (field || !width || is_c_library(row->site->mapping))
+	if (field && !(used && contradicts(used, field)))
 		return field;
-	field = field_by_pointer(c2c, row);
-	return field && has_unknown_index(c2c, row) && has_lookalike(c2c, field, width) ? NULL
-											: field;
+	access->expression = NULL;
+	return used;
 }
 
 static int publish_instances(struct lm_c2c *c2c, const struct lm_field *field,

@@ -74,6 +74,17 @@ Test(heap_names, a_released_object_does_not_name_what_takes_its_place)
 	cr_expect_not(find_access(report, "expression", "first[1]"));
 }
 
+Test(heap_names, neither_a_header_nor_the_first_piece_of_a_pool_gives_its_type_to_the_rest)
+{
+	json_t *report;
+
+	RECORD_TIMER("--", PROGRAM, "disguised");
+	report = report_of_all_lines();
+	expect_access(report, "field", "struct message.sent");
+	cr_expect_not(find_access(report, "expression", "header[1].kind"));
+	cr_expect_not(find_access(report, "expression", "piece[1].kind"));
+}
+
 static void expect_undisturbed(const char *program)
 {
 	struct run alone = RUN(program), recorded = RECORD_TIMER("--", program);

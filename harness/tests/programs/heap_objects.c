@@ -21,14 +21,12 @@ static long tally;
 static void work_on(long *counter, pthread_mutex_t *lock)
 {
 	for (clock_t end = clock() + CLOCKS_PER_SEC / 20; clock() < end;) {
-		for (int i = 0; i < 20000; i++) {
-			if (lock) {
-				pthread_mutex_lock(lock); /* takes the lock */
-				pthread_mutex_unlock(lock);
-			} else {
-				__atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
-			}
+		for (int i = 0; lock && i < 20000; i++) {
+			pthread_mutex_lock(lock); /* takes the lock */
+			pthread_mutex_unlock(lock);
 		}
+		for (int i = 0; counter && i < 20000; i++)
+			__atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
 	}
 }
 
@@ -90,6 +88,45 @@ static void reused(void)
 	}
 }
 
+struct header {
+	long kind;
+};
+
+struct message {
+	struct header header;
+	volatile long sent;
+};
+
+static void count_sent(struct message *message)
+{
+	for (int i = 0; i < 30000000; i++)
+		message->sent++;
+}
+
+static void (*volatile send_all)(struct message *message) = count_sent;
+
+static char *pool;
+
+static void *take_from_pool(size_t size)
+{
+	pool = (pool ?: malloc(4096)) + size;
+	return pool - size;
+}
+
+static void *(*volatile pooled)(size_t size) = take_from_pool;
+
+/* Neither block is an array of what the first pointer to it points at. */
+static void disguised(void)
+{
+	struct header *header = calloc(1, sizeof(struct message));
+	struct header *piece = pooled(sizeof(*piece));
+
+	send_all((struct message *)header);
+	work(pooled(sizeof(long)), NULL);
+	piece->kind = header->kind;
+	free(header);
+}
+
 static void forked(void)
 {
 	long *inherited = calloc(4, sizeof(*inherited));
@@ -147,11 +184,8 @@ int main(int argc, char **argv, char **environment)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} ways[] = { { "several", several },
-		     { "locked", locked },
-		     { "reused", reused },
-		     { "forked", forked },
-		     { "moved", moved } };
+	} ways[] = { { "several", several }, { "locked", locked }, { "reused", reused },
+		     { "forked", forked },   { "moved", moved },   { "disguised", disguised } };
 
 	for (size_t i = 0; argc == 2 && i < sizeof(ways) / sizeof(*ways); i++) {
 		if (!strcmp(argv[1], ways[i].name))
