@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "language.h"
+#include "temporary.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -78,8 +79,7 @@ void lm_input_seek(struct lm_input *input, uint64_t offset, uint64_t limit)
 
 int lm_input_spool(struct lm_input *input, struct lm_error *err)
 {
-	const char *chosen = secure_getenv("TMPDIR");
-	const char *folder = chosen && *chosen ? chosen : "/tmp";
+	const char *folder = temporary_folder();
 	AUTOFREE char *path = NULL;
 	AUTOCLOSE int fd = -1;
 	int ret;

@@ -11,6 +11,7 @@
 #include "machine/cpu_map.h"
 #include "machine/topology.h"
 #include "sample/memory_source.h"
+#include "temporary.h"
 
 #include <linesman/c2c_recorder.h>
 #include <linesman/symbol.h>
@@ -254,14 +255,13 @@ static int open_source(struct lm_c2c_recorder *recorder, struct lm_error *err)
 
 static int choose_path(struct lm_c2c_recorder *recorder, struct lm_error *err)
 {
-	const char *parent = secure_getenv("TMPDIR");
+	const char *parent = temporary_folder();
 	char *folder = recorder->private_folder;
 
 	if (recorder->options.path) {
 		snprintf(recorder->path, sizeof(recorder->path), "%s", recorder->options.path);
 		return 0;
 	}
-	parent = parent && *parent ? parent : P_tmpdir;
 	snprintf(folder, sizeof(recorder->private_folder), "%s/linesman-XXXXXX", parent);
 	if (!mkdtemp(folder)) {
 		*folder = 0;

@@ -2,6 +2,7 @@
 
 #include "clock.h"
 #include "output/removal.h"
+#include "temporary.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,11 +36,9 @@ bool workbench_interrupted(void)
 
 int workbench_open(struct workbench *bench, struct lm_error *err)
 {
-	const char *parent = getenv("TMPDIR");
-	AUTOFREE char *folder = NULL;
+	const char *parent = temporary_folder();
+	AUTOFREE char *folder = xasprintf("%s/linesman-bench-XXXXXX", parent);
 
-	parent = parent && *parent ? parent : "/tmp";
-	folder = xasprintf("%s/linesman-bench-XXXXXX", parent);
 	if (!mkdtemp(folder))
 		return LM_FAIL_SYSTEM(err, errno,
 				      "cannot make a folder in %s (TMPDIR names another)", parent);

@@ -9,6 +9,7 @@
 #include "machine/snapshot.h"
 #include "output/cpu_list.h"
 #include "output/removal.h"
+#include "temporary.h"
 
 #include <errno.h>
 #include <string.h>
@@ -165,9 +166,7 @@ int job_prepare(struct job *job, const struct word_list *operands)
 
 int job_open_workspace(struct job *job)
 {
-	const char *parent = getenv("TMPDIR");
-	AUTOFREE char *path =
-		xasprintf("%s/linesman-XXXXXX", parent && parent[0] ? parent : "/tmp");
+	AUTOFREE char *path = xasprintf("%s/linesman-XXXXXX", temporary_folder());
 
 	if (job->saved)
 		return 0;
