@@ -1,6 +1,8 @@
 /* Starts and stops open counters, and reads them into a grid of counts. */
 #include "count/counters.h"
 
+#include "count/stay_timers.h"
+
 #include <sched.h>
 #include <sys/ioctl.h>
 

@@ -3,9 +3,12 @@
 #define LM_COUNT_COUNTERS_H
 
 #include "count/counts.h"
-#include "count/stay_timers.h"
 #include "event/list.h"
 #include "event/open.h"
+
+#include <linesman/target.h>
+
+#include <errno.h>
 
 #define LM_BOTH_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
@@ -30,6 +33,15 @@ struct event_state {
 	bool has_counted; /* these three are what lm_counters_dead() has found */
 	bool tried;
 	bool dead;
+};
+
+/* See stay_timers.h. */
+struct lm_stay_timers {
+	struct lm_cpu_map *cpus; /* NULL when there are no timers */
+	size_t thread_count;
+	int *fds; /* by CPU, then thread; -1 for a thread that has gone */
+	uint64_t *stays; /* likewise; in nanoseconds */
+	size_t count;
 };
 
 struct lm_counters {
@@ -63,7 +75,19 @@ static inline struct counter *lm_counter_at(const struct lm_counters *counters, 
  * Opens @attr, disabled unless it joins a group, and returns a descriptor or a negative errno. With
  * @negotiable, it settles for what the kernel allows of that event.
  */
-int lm_counter_open(const struct lm_counters *counters, const struct lm_event *negotiable,
-		    struct perf_event_attr *attr, struct lm_event_site site);
+static inline int lm_counter_open(const struct lm_counters *counters,
+				  const struct lm_event *negotiable, struct perf_event_attr *attr,
+				  struct lm_event_site site)
+{
+	int fd;
+
+	attr->disabled = site.group_fd < 0;
+	attr->enable_on_exec = site.group_fd < 0 && counters->options.enable_on_exec;
+	do {
+		fd = negotiable ? lm_event_open_settling(counters->context, negotiable, attr, site)
+				: lm_event_open_at(counters->context, attr, site);
+	} while (fd == -EMFILE && lm_raise_open_file_limit());
+	return fd;
+}
 
 #endif

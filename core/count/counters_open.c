@@ -2,9 +2,8 @@
 #include "base/error.h"
 #include "base/options.h"
 #include "count/counters.h"
+#include "count/stay_timers.h"
 #include "event/names.h"
-
-#include <linesman/target.h>
 
 #include <string.h>
 
@@ -96,20 +95,6 @@ static size_t find_leader(const struct lm_counters *counters, size_t event, size
 	while (leader < event && lm_counter_at(counters, leader, place)->fd < 0)
 		leader++;
 	return leader;
-}
-
-int lm_counter_open(const struct lm_counters *counters, const struct lm_event *negotiable,
-		    struct perf_event_attr *attr, struct lm_event_site site)
-{
-	int fd;
-
-	attr->disabled = site.group_fd < 0;
-	attr->enable_on_exec = site.group_fd < 0 && counters->options.enable_on_exec;
-	do {
-		fd = negotiable ? lm_event_open_settling(counters->context, negotiable, attr, site)
-				: lm_event_open_at(counters->context, attr, site);
-	} while (fd == -EMFILE && lm_raise_open_file_limit());
-	return fd;
 }
 
 static struct lm_event_site site_of(const struct lm_counters *counters, size_t event, size_t place,

@@ -1,7 +1,6 @@
 #include "count/stay_timers.h"
 
 #include "base/error.h"
-#include "count/counters.h"
 
 #include <sys/ioctl.h>
 

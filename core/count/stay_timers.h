@@ -6,15 +6,7 @@
 #ifndef LM_COUNT_STAY_TIMERS_H
 #define LM_COUNT_STAY_TIMERS_H
 
-#include <linesman/count.h>
-
-struct lm_stay_timers {
-	struct lm_cpu_map *cpus; /* NULL when there are no timers */
-	size_t thread_count;
-	int *fds; /* by CPU, then thread; -1 for a thread that has gone */
-	uint64_t *stays; /* likewise; in nanoseconds */
-	size_t count;
-};
+#include "count/counters.h"
 
 /* Opens them disabled, for @counters whose events are open, if any of those needs them. */
 int lm_stay_timers_open(struct lm_counters *counters, struct lm_error *err);
