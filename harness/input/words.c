@@ -5,9 +5,13 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <glob.h>
 #include <string.h>
 
 #define BLANKS " \t\r\n"
+#define NO_SHELL                                                                               \
+	"a command runs without a shell, so %s would be plain text; quote it, or write sh -c " \
+	"'...'"
 
 /* Copies the word at @text to @word. Returns where it ends, or NULL inside an open quote. */
 static const char *take_word(const char *text, char *word)
@@ -44,7 +48,7 @@ static bool is_operator(const char *at, char before)
 	return strchr("|;<>`", *at);
 }
 
-static int refuse_shell_syntax(const char *text, struct lm_error *err)
+static int refuse_shell_syntax(const char *text, bool strict, struct lm_error *err)
 {
 	char quote = 0, before = 0;
 
@@ -57,25 +61,60 @@ static int refuse_shell_syntax(const char *text, struct lm_error *err)
 			at++;
 		else if (!quote && (*at == '"' || *at == '\''))
 			quote = *at;
-		else if (!quote && is_operator(at, before))
-			return LM_FAIL(err, -EINVAL,
-				       "a command runs without a shell, so %s would be plain text; "
-				       "quote it, or write sh -c '...'",
+		else if ((!quote && is_operator(at, before)) ||
+			 (strict && quote != '\'' && strchr(quote ? "$`" : "$&()*?", *at)))
+			return LM_FAIL(err, -EINVAL, NO_SHELL,
 				       *at == '\n' ? "its second line" : shown);
 	}
 	return 0;
 }
 
-int split_words(const char *text, char ***words, struct lm_error *err)
+/* Whether a shell in @folder would put names of files in place of the word from @start to @end. */
+static bool matches_files(const char *folder, const char *start, const char *end)
+{
+	bool wild = false, matches;
+	AUTOFREE char *pattern = NULL;
+	glob_t found = { 0 };
+	char quote = 0;
+	size_t length;
+	FILE *out = xmemstream(&pattern, &length);
+
+	if (start[strspn(start, "'\"")] != '/')
+		for (const char *at = folder; *at; at++)
+			fprintf(out, "%s%c%s", *at == '/' ? "" : "\\", *at, at[1] ? "" : "/");
+	for (const char *at = start; at < end; at++) {
+		bool escaped = *at == '\\' && quote != '\'' && at + 1 < end;
+
+		if (*at == quote || (!quote && strchr("'\"", *at))) {
+			quote = quote ? 0 : *at;
+			continue;
+		}
+		at += escaped;
+		if ((quote || escaped) && strchr("*?[\\", *at))
+			fputc('\\', out);
+		else
+			wild |= !!strchr("*?[", *at);
+		fputc(*at, out);
+	}
+	fclose(out);
+	/* A lone [ is the name of a program. */
+	matches = wild && strpbrk(pattern, "*?]") && glob(pattern, GLOB_NOSORT, NULL, &found) == 0;
+	globfree(&found);
+	return matches;
+}
+
+int split_words(const char *text, const char *folder, char ***words, struct lm_error *err)
 {
 	AUTOWORDS char **found = xcalloc(1, sizeof(*found));
 	AUTOFREE char *word = xmalloc(strlen(text) + 1);
 	size_t count = 0;
-	int ret = refuse_shell_syntax(text, err);
+	int ret = refuse_shell_syntax(text, !folder, err);
 
 	if (ret)
 		return ret;
 	for (const char *at = text; *(at += strspn(at, BLANKS));) {
+		const char *start = at;
+
 		if (starts_with(at, "\\\n")) { /* the line goes on */
 			at += 2;
 			continue;
@@ -83,6 +122,8 @@ int split_words(const char *text, char ***words, struct lm_error *err)
 		at = take_word(at, word);
 		if (!at)
 			return LM_FAIL(err, -EINVAL, "a quote is not closed in: %s", text);
+		if (folder && strpbrk(word, "*?[") && matches_files(folder, start, at))
+			return LM_FAIL(err, -EINVAL, NO_SHELL, word);
 		if (count == WORD_LIMIT)
 			return LM_FAIL(err, -E2BIG, "a command has at most %d words", WORD_LIMIT);
 		words_add(&found, word);

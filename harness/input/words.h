@@ -14,9 +14,10 @@ struct word_list {
 
 /*
  * Splits at blanks. Quotes and backslashes group as in a shell. Refuses what only a shell could do:
- * unquoted operators, redirections, variables and further lines.
+ * unquoted operators, redirections, variables, further lines, and patterns that match files from
+ * @folder. Without a folder it refuses every pattern, and variables within double quotes too.
  */
-int split_words(const char *text, char ***words, struct lm_error *err);
+int split_words(const char *text, const char *folder, char ***words, struct lm_error *err);
 
 /* Adds a copy of @word to an array that may be NULL. */
 void words_add(char ***words, const char *word);

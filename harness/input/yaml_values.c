@@ -7,6 +7,7 @@
 #include "input/words.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
@@ -169,8 +170,12 @@ int tree_words(const struct tree *node, char ***words, struct lm_error *err)
 
 	if (!node)
 		return 0;
-	if (node->kind == TREE_SCALAR)
-		return split_words(node->text, words, err) ? TREE_LOCATE(node, err) : 0;
+	if (node->kind == TREE_SCALAR) {
+		AUTOFREE char *path = xstrdup(node->path);
+
+		return split_words(node->text, dirname(path), words, err) ? TREE_LOCATE(node, err)
+									  : 0;
+	}
 	if (node->kind == TREE_MAP)
 		return refuse(node, "a list of words, or text (quote it if it holds ': ')", err);
 	if (node->count > WORD_LIMIT)

@@ -47,7 +47,7 @@ int plan_add_workload(struct plan *plan, char *argument, struct lm_error *err)
 		return LM_FAIL(err, -EINVAL, "--workload %s: that name is taken", argument);
 	workload = APPEND(catalogue->workloads, catalogue->workload_count);
 	workload->name = argument;
-	if (split_words(command, &workload->command, err))
+	if (split_words(command, ".", &workload->command, err))
 		return -EINVAL;
 	workload->description = workload->shown = discreet_command(workload->command);
 	return 0;

@@ -56,7 +56,7 @@ static int read_template(struct profiler *profiler, const char *text, struct lm_
 	struct recipe_run *run = &profiler->template;
 
 	*run = (struct recipe_run){ .variant = "" };
-	if (split_words(text, &run->arguments, err))
+	if (split_words(text, ".", &run->arguments, err))
 		return -EINVAL;
 	profiler->given = discreet_command(run->arguments);
 	if (!words_mention(run->arguments, "{cmd}"))

@@ -4,29 +4,6 @@
 #include "input/words.h"
 #include "recorder/foreground.h"
 
-#include <string.h>
-
-/* The first character that a shell would act on, or 0. perf hands these commands to one. */
-static char first_shell_syntax(const char *text)
-{
-	char quote = 0;
-
-	for (const char *at = text; *at; at++) {
-		if (*at == quote)
-			quote = 0;
-		else if (quote == '\'')
-			continue;
-		else if (*at == '\\' && at[1])
-			at++;
-		else if (strchr(quote ? "$`" : "$`;&|<>()*?\n", *at) ||
-			 (!quote && *at == '~' && (at == text || at[-1] == ' ')))
-			return *at;
-		else if (!quote && strchr("'\"", *at))
-			quote = *at;
-	}
-	return 0;
-}
-
 int stat_hook_parse(struct stat_hook *hook, const char *option, const char *text)
 {
 	struct lm_error err;
@@ -34,13 +11,8 @@ int stat_hook_parse(struct stat_hook *hook, const char *option, const char *text
 	hook->option = option;
 	if (!text)
 		return EXIT_FINE;
-	if (first_shell_syntax(text))
-		return FAIL(
-			EXIT_BAD_INPUT,
-			"%s runs its command without a shell, so '%c' would be plain text; quote "
-			"it, or write %s \"sh -c '...'\"",
-			option, first_shell_syntax(text), option);
-	if (split_words(text, &hook->words, &err))
+	/* perf hands these to a shell, and each run may make new files. */
+	if (split_words(text, NULL, &hook->words, &err))
 		return FAIL(EXIT_BAD_INPUT, "%s: %s", option, err.message);
 	if (!hook->words[0])
 		return FAIL(EXIT_BAD_INPUT, "%s needs a command", option);

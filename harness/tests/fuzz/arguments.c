@@ -15,13 +15,13 @@ static void split_twice(const char *text)
 	AUTOFREE char *quoted = NULL;
 	struct lm_error err;
 
-	if (split_words(text, &words, &err) || !words_count(words))
+	if (split_words(text, "/dev/null", &words, &err) || !words_count(words))
 		return;
 	quoted = words_quote(words);
 	/* Only a shell reads the form that control characters take. */
 	if (strstr(quoted, "$'"))
 		return;
-	if (split_words(quoted, &again, &err) || words_count(again) != words_count(words))
+	if (split_words(quoted, NULL, &again, &err) || words_count(again) != words_count(words))
 		abort();
 	for (size_t i = 0; words[i]; i++)
 		if (strcmp(words[i], again[i]) != 0)

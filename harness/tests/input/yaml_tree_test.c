@@ -88,10 +88,10 @@ Test(words, group_as_in_a_shell_and_expand_nothing)
 	AUTOWORDS char **words = NULL;
 	struct lm_error err;
 
-	assert_ok(split_words(" a 'b  c'\"d\\\"\" e\\ f '' '$HOME;'* ", &words, &err));
+	assert_ok(split_words(" a 'b  c'\"d\\\"\" e\\ f '' '$HOME;'* ", ".", &words, &err));
 	cr_assert_str_eq(text_of("%zu %s|%s|%s|%s|%s", words_count(words), words[0], words[1],
 				 words[2], words[3], words[4]),
 			 "5 a|b  cd\"|e f||$HOME;*");
-	cr_assert_neq(split_words("a 'b", &words, &err), 0);
+	cr_assert_neq(split_words("a 'b", ".", &words, &err), 0);
 	assert_contains(err.message, "not closed");
 }

@@ -200,12 +200,14 @@ Test(account, a_software_count_is_not_scaled_by_a_wrong_time)
 
 Test(command_text, what_only_a_shell_could_do_is_refused)
 {
-	static const char *const refused[] = { "true && false", "true&&false", "true; false",
-					       "true|cat",	"true &",      "true 2>&1",
-					       "true <in",	"true $HOME",  "true $(false)",
-					       "true `false`",	"true ~/data", "true\\nfalse" };
+	static const char *const refused[] = { "true && false", "true&&false",	 "true; false",
+					       "true|cat",	"true &",	 "true 2>&1",
+					       "true <in",	"true $HOME",	 "true $(false)",
+					       "true `false`",	"true ~/data",	 "true\\nfalse",
+					       "true *.yaml",	"true 's'.y?ml", "true /bin/[s]h" };
 	static const char *const taken[] = { "sh -c 'true && true'", "true \\\"a;b\\\" \\\\>",
-					     "true /?a=1&b=2 x* 5$", "true \\\\\\n  a\\n" };
+					     "true /?a=1&b=2 x* 5$", "true '*.yaml' \\\\*.yaml",
+					     "/usr/bin/[ a ]",	     "true \\\\\\n  a\\n" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(refused); i++) {
 		struct run run =
