@@ -25,6 +25,7 @@
 /* CPU time grows by ticks of 10 ms, so only after many does none of it prove anything. */
 #define STARVED_NS (100 * NS_PER_MS)
 
+DEFINE_AUTO(lm_cpu_map);
 DEFINE_AUTO(lm_thread_map);
 
 enum metric {
@@ -89,6 +90,20 @@ static int note_attached_threads(struct blocktime *state, const struct lm_sample
 	return result;
 }
 
+/* A thread that went on running on an unwatched CPU would seem to wait. */
+static int require_all_cpus(const struct lm_sampler *sampler, struct lm_error *err)
+{
+	const struct lm_cpu_map *cpus = lm_target_cpus(sampler->target);
+	AUTO(lm_cpu_map) *online = NULL;
+	int result = cpus ? lm_cpu_map_online(sampler->context, &online, err) : 0;
+
+	if (online && lm_cpu_map_count(cpus) < lm_cpu_map_count(online))
+		return LM_FAIL(err, -EINVAL,
+			       "BLOCKTIME must watch every CPU; leave the target's CPUs out, and "
+			       "choose charges by their `cpu`");
+	return result;
+}
+
 static int create(struct lm_custom_instance *instance, struct lm_error *err)
 {
 	struct lm_sampler *sampler = lm_custom_sampler(instance);
@@ -104,7 +119,7 @@ static int create(struct lm_custom_instance *instance, struct lm_error *err)
 	state->threads = LM_TABLE(pid_t, struct thread);
 	state->created = lm_sampler_now(sampler);
 	lm_call_site_request(&attr);
-	result = lm_custom_add(instance, &event, err);
+	result = require_all_cpus(sampler, err) ?: lm_custom_add(instance, &event, err);
 	if (result)
 		return result;
 	sampler->events[sampler->event_count - 1].tracks = true;

@@ -245,3 +245,26 @@ Test(custom, the_example_runs_its_own_event)
 	cr_assert(strtol(example.out, NULL, 10) > 0 && strstr(example.out, " faults on data\n"),
 		  "%s", example.out);
 }
+
+Test(custom, blocktime_refuses_to_watch_only_some_cpus)
+{
+	LM_OPTIONS(lm_target_options, options, .command = (char *[]){ "true", NULL });
+	struct lm_recording *recording;
+	struct lm_sampler *sampler;
+	struct lm_target *target;
+	struct lm_cpu_map *cpus;
+
+	if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
+		cr_skip_test("one CPU is all of them");
+	assert_ok(lm_cpu_map_parse("0", &cpus, &err));
+	options.cpus = cpus;
+	assert_ok(lm_custom_registry_new(&registry, &err) || lm_recording_new(&recording, &err) ||
+		  lm_target_open(live_context(), &options, &target, &err) ||
+		  lm_sampler_new(live_context(), target, recording, NULL, &sampler, &err));
+	cr_assert_eq(lm_custom_create(registry, "BLOCKTIME", sampler, NULL, NULL, &err), -EINVAL);
+	assert_contains(err.message, "every CPU");
+	lm_sampler_free(sampler);
+	lm_target_free(target);
+	lm_recording_free(recording);
+	lm_cpu_map_free(cpus);
+}

@@ -157,7 +157,8 @@ static int measure_and_print(const struct lm_context *context, const struct cust
 	else
 		print_custom_profile(out, document, session->by_thread);
 	if (json_integer_value(json_object_get(document, "lost")))
-		print_warning("%lld records were lost, so the sums are too low; sample less often "
+		status = FAIL(EXIT_NOT_MEASURED,
+			      "%lld records were lost, so the sums are too low; sample less often "
 			      "with NAME/period=N/",
 			      json_integer_value(json_object_get(document, "lost")));
 	if (to_file && lm_output_commit(file, &err))

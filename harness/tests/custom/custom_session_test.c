@@ -154,3 +154,16 @@ Test(custom_session, a_users_suite_can_bound_the_waits_of_one_function)
 	assert_status(run, 2);
 	assert_contains(run.err, "the nearest is 'BLOCKTIME'");
 }
+
+/* The command stops linesman, and causes more faults than the rings hold. */
+Test(custom_session, sums_with_lost_records_are_not_a_measurement)
+{
+	struct run run;
+
+	need_event(page_fault_attr());
+	run = LINESMAN(
+		"stat", "-e", "PAGETOUCH", "--", "sh", "-c",
+		"kill -STOP $PPID; for i in $(seq 600); do /bin/true; done; kill -CONT $PPID");
+	assert_status(run, 3);
+	assert_contains(run.err, "records were lost");
+}
