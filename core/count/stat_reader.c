@@ -1,9 +1,11 @@
 /* The records of `perf stat record` back to counts. */
+#include "count/core_kinds.h"
 #include "count/counts.h"
 #include "count/stat_modes.h"
 #include "event/list.h"
 #include "machine/cpu_map.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -132,10 +134,18 @@ static void take_reading(struct replay *replay, const struct lm_stat_record *sta
 					 true };
 }
 
+static bool has_time_on_each_kind(const char *tool)
+{
+	return tool && strstr(tool, "linesman ") == tool && strcmp(tool, "linesman 0.1.0") != 0;
+}
+
 static int finish_round(struct replay *replay, uint64_t time_ns, struct lm_error *err)
 {
 	struct lm_stat_round *round = &replay->round;
 
+	if (!has_time_on_each_kind(producer(replay)) &&
+	    lm_share_time_among_core_kinds(&replay->counts, err))
+		return -ENOMEM;
 	lm_counts_history_advance(&replay->counts);
 	round->counts = &replay->counts.total;
 	round->interval = &replay->counts.interval;

@@ -28,21 +28,20 @@ static int uneven(const struct perf_event_attr *attr, pid_t pid, int cpu, int ro
 	return 0;
 }
 
-static char *record(const char *cpus, struct lm_stat_round round, int rounds)
+static char *save(struct lm_context *context, struct lm_counters *counters, const char *producer,
+		  struct lm_stat_round round, int rounds)
 {
-	struct lm_context *context = fake_kernel(uneven);
 	char *path = scratch_path("stat.data");
 	struct lm_recording *recording;
-	struct lm_counters *counters;
 	struct lm_topology *topology;
 	struct lm_writer *writer;
 
-	assert_ok(fake_open(context, "task-clock,cycles,instructions,LLC-loads", cpus, &counters,
-			    &err) ||
-		  lm_counters_read(counters, &round.counts, &err) ||
+	assert_ok(lm_counters_read(counters, &round.counts, &err) ||
 		  lm_recording_new(&recording, &err) ||
 		  lm_recording_describe_machine(recording, live_context(), 0, &err) ||
 		  lm_recording_set_command_line(recording, (char *[]){ "generated", NULL }, &err) ||
+		  (producer &&
+		   lm_recording_set_text(recording, LM_RECORDING_TOOL_VERSION, producer, &err)) ||
 		  lm_topology_load(context, 0, &topology, &err));
 	lm_recording_take_topology(recording, topology);
 	assert_ok(lm_counts_describe(round.counts, recording, &err) ||
@@ -57,6 +56,16 @@ static char *record(const char *cpus, struct lm_stat_round round, int rounds)
 	lm_writer_free(writer);
 	lm_recording_free(recording);
 	return path;
+}
+
+static char *record(const char *cpus, struct lm_stat_round round, int rounds)
+{
+	struct lm_context *context = fake_kernel(uneven);
+	struct lm_counters *counters;
+
+	assert_ok(fake_open(context, "task-clock,cycles,instructions,LLC-loads", cpus, &counters,
+			    &err));
+	return save(context, counters, NULL, round, rounds);
 }
 
 /* Each line up to its whole percentage: perf drops the fraction, and has other derived metrics. */
@@ -154,4 +163,43 @@ Test(stat_records, a_modes_number_is_read_by_its_producers_version)
 	cr_assert(!lm_stat_mode_decode("6.12.9", 4, &mode) &&
 		  !lm_stat_mode_decode(NULL, 99, &mode));
 	cr_assert(lm_stat_cpu_is_index("5.10.0") && !lm_stat_cpu_is_index("6.1.187"));
+}
+
+/* Of each 800 ns, a counter runs 300 on the large cores and 100 on the small, and counts 1 in each.
+ */
+static int whole_time(const struct perf_event_attr *attr, pid_t pid, int cpu, int round,
+		      struct lm_reading *reading)
+{
+	uint64_t ran = (attr->config >> 32 == 10 ? 100ULL : 300) * round;
+
+	(void)pid, (void)cpu;
+	*reading = (struct lm_reading){ ran, 800ULL * round, ran };
+	if (attr->type == PERF_TYPE_SOFTWARE)
+		reading->time_running = reading->time_enabled;
+	return 0;
+}
+
+Test(stat_records, kinds_of_core_that_were_recorded_with_the_whole_time_add_up)
+{
+	static const char *const producers[] = { "6.1.0", "linesman 0.1.0", "linesman 0.2.0" };
+	static const int scaled[][2] = { { 600, 1800 }, { 600, 1800 }, { 2400, 2400 } };
+	struct lm_context *context = fake_kernel(whole_time);
+
+	scratch_file("sys/bus/event_source/devices/cpu_atom/type", "10");
+	scratch_file("sys/bus/event_source/devices/cpu_atom/cpus", "4-7");
+	scratch_file("sys/bus/event_source/devices/cpu_core/type", "4");
+	scratch_file("sys/bus/event_source/devices/cpu_core/cpus", "0-3");
+	for (size_t i = 0; i < sizeof(producers) / sizeof(*producers); i++) {
+		struct lm_counters *counters;
+		struct run run;
+
+		assert_ok(fake_open(context, "cycles,cycles,branches", NULL, &counters, &err));
+		run = LINESMAN(
+			"stat", "report", "--json", "-i",
+			save(context, counters, producers[i], (struct lm_stat_round){ 0 }, 3));
+		for (int event = 0; event < 6; event++)
+			cr_expect_eq(json_number_value(json_at(parse_json(run.out),
+							       text_of("counts/%d/value", event))),
+				     scaled[i][event % 2], "%s%s", run.out, run.err);
+	}
 }
