@@ -59,6 +59,13 @@ static void put_reading(void *user, FILE *out, const char *text, size_t size)
 	put_without_kernel_addresses(out, &masking->stand_ins, copy, size);
 }
 
+static void put_reason(const struct masking *masking, FILE *out, const char *text, size_t size)
+{
+	AUTOFREE char *copy = terminated(text, size);
+
+	put_masked(out, masking->secrets, copy, size);
+}
+
 /* The first word of each line is one of the format's own. */
 static void put_ground_truth(struct masking *masking, FILE *out, const char *text)
 {
@@ -67,7 +74,9 @@ static void put_ground_truth(struct masking *masking, FILE *out, const char *tex
 
 		line += text[line] == '\n';
 		fwrite(text, 1, word, out);
-		if (starts_with(text, "record ") && is_system_call(text + word + 1))
+		if (starts_with(text, "unmet ") || starts_with(text, "skip "))
+			put_reason(masking, out, text + word, line - word);
+		else if (starts_with(text, "record ") && is_system_call(text + word + 1))
 			put_blanked(masking, out, text + word, line - word);
 		else
 			put_reading(masking, out, text + word, line - word);

@@ -235,9 +235,9 @@ bool mask_recording(struct masking *masking, const char *path, char *bytes, size
 	masked = mask_records(&mask, path);
 	tracepoint_formats_release(&mask.formats);
 	build_ids = find_build_ids(&header, bytes, size);
-	masking->blanked |= secrets_blank(masking->secrets, bytes + header.data.offset,
-					  mask.end - header.data.offset);
-	masking->blanked |=
-		secrets_blank(masking->secrets, bytes + build_ids.offset, build_ids.size);
+	masking->blanked |= secrets_blank_numbers_too(masking->secrets, bytes + header.data.offset,
+						      mask.end - header.data.offset);
+	masking->blanked |= secrets_blank_numbers_too(masking->secrets, bytes + build_ids.offset,
+						      build_ids.size);
 	return masked;
 }

@@ -6,8 +6,10 @@
 #include <limits.h>
 #include <string.h>
 
-/* Anything shorter is in every text by chance, and to mask it would only give it away. */
+/* Anything shorter is in binary data, and inside other words, by chance. */
 #define LEAST_LENGTH 4
+/* Anything shorter is a word of every text, and to mask it there would only give it away. */
+#define LEAST_WORD 3
 
 struct secret {
 	char *value;
@@ -20,7 +22,7 @@ struct secret {
 struct secrets {
 	struct secret *items; /* the longest first */
 	size_t count;
-	bool starts[UCHAR_MAX + 1][UCHAR_MAX + 1]; /* by the first two bytes */
+	bool starts[UCHAR_MAX + 1]; /* by the first byte */
 };
 
 static void add_secret(struct secrets *secrets, const char *name, const char *text, size_t length)
@@ -28,16 +30,14 @@ static void add_secret(struct secrets *secrets, const char *name, const char *te
 	struct secret *secret;
 	char *end;
 
-	while (length && isspace((unsigned char)text[length - 1]))
+	while (length > 1 && isspace((unsigned char)text[length - 1]))
 		length--;
-	if (length < LEAST_LENGTH)
-		return;
 	secret = APPEND(secrets->items, secrets->count);
 	*secret =
 		(struct secret){ .value = xstrndup(text, length), .length = length, .name = name };
 	(void)strtod(secret->value, &end);
 	secret->is_number = !*end;
-	secrets->starts[(unsigned char)text[0]][(unsigned char)text[1]] = true;
+	secrets->starts[(unsigned char)text[0]] = true;
 }
 
 /* Line by line, since output is cut and reflowed at the ends of lines. */
@@ -115,31 +115,57 @@ void secrets_free(struct secrets *secrets)
 	free(secrets);
 }
 
-static bool is_digit_at(const char *bytes, size_t size, size_t at)
+enum place {
+	IN_TEXT,
+	IN_READINGS,
+	AMONG_FIGURES,
+};
+
+static bool stands_apart(const struct secret *secret, const char *bytes, size_t size, size_t at,
+			 int (*continues)(int))
 {
-	return at < size && isdigit((unsigned char)bytes[at]);
+	size_t end = at + secret->length;
+
+	return !(at && continues((unsigned char)bytes[at - 1])) &&
+	       !(end < size && continues((unsigned char)bytes[end]));
+}
+
+/* As in PIN=42 or "PIN": "42". */
+static bool follows_its_name(const struct secret *secret, const char *bytes, size_t at)
+{
+	size_t end = at, length = strlen(secret->name);
+
+	while (end && at - end < strlen("\" = \"") && strchr("=: \"'", bytes[end - 1]))
+		end--;
+	return end < at && end >= length &&
+	       strncasecmp(bytes + end - length, secret->name, length) == 0 &&
+	       (end == length || !isalnum((unsigned char)bytes[end - length - 1]));
+}
+
+static bool is_at(const struct secret *secret, const char *bytes, size_t size, size_t at,
+		  enum place place)
+{
+	if (secret->length > size - at || memcmp(bytes + at, secret->value, secret->length) != 0)
+		return false;
+	if (secret->length < LEAST_LENGTH)
+		return place == IN_TEXT && stands_apart(secret, bytes, size, at, isalnum) &&
+		       (secret->length >= LEAST_WORD || follows_its_name(secret, bytes, at));
+	if ((place != IN_TEXT && secret->is_spelt_out) ||
+	    (place == AMONG_FIGURES && secret->is_number))
+		return false;
+	/* 1000 is not in 21000. */
+	return !secret->is_number || stands_apart(secret, bytes, size, at, isdigit);
 }
 
 /* The next secret from @at on, which then says where it is; NULL if there is none. */
 static const struct secret *find(const struct secrets *secrets, const char *bytes, size_t size,
-				 size_t *at, bool in_readings)
+				 size_t *at, enum place place)
 {
-	for (; secrets->count && *at + LEAST_LENGTH <= size; ++*at) {
-		if (!secrets->starts[(unsigned char)bytes[*at]][(unsigned char)bytes[*at + 1]])
-			continue;
-		for (size_t i = 0; i < secrets->count; i++) {
-			const struct secret *secret = &secrets->items[i];
-
-			if (secret->length > size - *at ||
-			    memcmp(bytes + *at, secret->value, secret->length) != 0 ||
-			    (in_readings && (secret->is_number || secret->is_spelt_out)))
-				continue;
-			/* 1000 is not in 21000. */
-			if (!secret->is_number || (!is_digit_at(bytes, size, *at - 1) &&
-						   !is_digit_at(bytes, size, *at + secret->length)))
-				return secret;
-		}
-	}
+	for (; secrets->count && *at < size; ++*at)
+		for (size_t i = 0; secrets->starts[(unsigned char)bytes[*at]] && i < secrets->count;
+		     i++)
+			if (is_at(&secrets->items[i], bytes, size, *at, place))
+				return &secrets->items[i];
 	return NULL;
 }
 
@@ -148,7 +174,7 @@ void secrets_put_masked(const struct secrets *secrets, FILE *out, const char *by
 	const struct secret *secret;
 	size_t done = 0, at = 0;
 
-	while ((secret = find(secrets, bytes, size, &at, false))) {
+	while ((secret = find(secrets, bytes, size, &at, IN_TEXT))) {
 		fwrite(bytes + done, 1, at - done, out);
 		fprintf(out, "${%s}", secret->name);
 		done = at += secret->length;
@@ -156,15 +182,25 @@ void secrets_put_masked(const struct secrets *secrets, FILE *out, const char *by
 	fwrite(bytes + done, 1, size - done, out);
 }
 
-bool secrets_blank(const struct secrets *secrets, char *bytes, size_t size)
+static bool blank(const struct secrets *secrets, char *bytes, size_t size, enum place place)
 {
 	const struct secret *secret;
 	bool met = false;
 
-	for (size_t at = 0; (secret = find(secrets, bytes, size, &at, true));
+	for (size_t at = 0; (secret = find(secrets, bytes, size, &at, place));
 	     at += secret->length) {
 		memset(bytes + at, '*', secret->length);
 		met = true;
 	}
 	return met;
+}
+
+bool secrets_blank(const struct secrets *secrets, char *bytes, size_t size)
+{
+	return blank(secrets, bytes, size, AMONG_FIGURES);
+}
+
+bool secrets_blank_numbers_too(const struct secrets *secrets, char *bytes, size_t size)
+{
+	return blank(secrets, bytes, size, IN_READINGS);
 }

@@ -20,4 +20,7 @@ void secrets_put_masked(const struct secrets *secrets, FILE *out, const char *by
  */
 bool secrets_blank(const struct secrets *secrets, char *bytes, size_t size);
 
+/* The same for a recording, whose figures are binary. */
+bool secrets_blank_numbers_too(const struct secrets *secrets, char *bytes, size_t size);
+
 #endif

@@ -177,11 +177,13 @@ Test(bench, results_keep_private_values_and_the_home_folder_to_themselves)
 	char *home = keep(realpath(scratch_path("."), NULL));
 
 	setenv("HOME", home, 1);
-	assert_status(
-		BENCH("--filter", "u", "--out", ".", "--profiler",
-		      "t=env API=hush sh -c 'KEY=\"a hush\" {cmd}'", "--workload",
-		      text_of("u=true --token hush --password=hush db://me:hush@host %s/in", home)),
-		0);
+	setenv("CI_JOB_TOKEN", "hush-4", 1);
+	assert_status(BENCH("--filter", "u", "--out", ".", "--profiler",
+			    "t=env API=hush sh -c 'KEY=\"a hush\" {cmd}'", "--workload",
+			    text_of("u=true -phush-4 --token hush --password=hush "
+				    "db://me:hush@host %s/in",
+				    home)),
+		      0);
 	for (size_t i = 0; i < sizeof(files) / sizeof(*files); i++) {
 		char *text = read_file(scratch_path("%s", files[i]), NULL);
 

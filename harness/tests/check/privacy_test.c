@@ -109,6 +109,16 @@ Test(check_privacy, ordinary_values_spoil_neither_a_verdict_nor_its_replay)
 	assert_text(result_in("again", "checks/0/reason"), result_in("out", "checks/0/reason"));
 }
 
+Test(check_privacy, short_values_and_numbers_are_masked_too)
+{
+	CHECK(script_check("a", "echo $CVV xq7z PIN=$PIN 42; echo skip no card $CARD $CVV >&3",
+			   "env: {CVV: q7z, PIN: 42, CARD: 4111111111111111}, expect: 1 == 1"));
+	assert_text(scratch_text("out/readings/s/a/output.txt"), "${CVV} xq7z PIN=${PIN} 42\n");
+	assert_nowhere("out", "4111111111111111");
+	assert_nowhere("out", " q7z");
+	assert_replays_alike();
+}
+
 Test(check_privacy, a_verdict_that_masking_may_have_changed_is_not_given)
 {
 	const char *script = "echo value $PASSWORD 1 >&3";
@@ -135,11 +145,13 @@ Test(check_privacy, unmasked_keeps_all_and_a_replay_of_it_nothing)
 
 Test(check_privacy, a_recording_has_no_variable_in_its_paths_or_fields)
 {
-	RUN("cp", "/bin/true", SECRET);
+	RUN("cp", "/bin/true", SECRET "-73914682");
 	need_pass(CHECK(script_check(
-		"a", "./$PASSWORD",
-		ENV ", needs: [tracepoint:sched:sched_process_exec], probe: trace,"
-		    "with: {events: sched:sched_process_exec}, expect: records >= 2")));
+		"a", "./$PASSWORD-$PIN",
+		"env: {PASSWORD: " SECRET
+		", PIN: 73914682}, needs: [tracepoint:sched:sched_process_exec], probe: trace,"
+		"with: {events: sched:sched_process_exec}, expect: records >= 2")));
+	assert_nowhere("out", "73914682");
 	assert_nowhere("out", SECRET);
 	assert_replays_alike();
 }
