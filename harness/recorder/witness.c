@@ -1,11 +1,14 @@
 #include "recorder/witness.h"
 
+#include "base/diagnostics.h"
 #include "base/memory.h"
+
+#include <sys/resource.h>
 
 /* Room for a hundred execs. More would take locked memory from the rings that measure. */
 #define RING_SIZE (64 << 10)
-/* Each thread takes a descriptor for each CPU, which the events that measure need more. */
-#define MOST_ATTACHED_EVENTS 512
+/* Each thread takes a descriptor for each CPU. The events that measure need the rest. */
+#define DESCRIPTOR_SHARE 4
 
 static int ignore(void *user, const struct lm_record *record, struct lm_error *err)
 {
@@ -13,14 +16,14 @@ static int ignore(void *user, const struct lm_record *record, struct lm_error *e
 	return 0;
 }
 
-static bool is_worth_watching(const struct lm_target *target)
+static bool has_room_for(const struct lm_thread_map *threads)
 {
-	const struct lm_thread_map *threads = lm_target_threads(target);
-	size_t count = threads ? lm_thread_map_count(threads) : 0;
+	size_t count = lm_thread_map_count(threads);
+	struct rlimit files = { 0 };
 
-	/* Events on whole CPUs are never detached. */
+	getrlimit(RLIMIT_NOFILE, &files);
 	return count == 1 ||
-	       (count && count * sysconf(_SC_NPROCESSORS_ONLN) <= MOST_ATTACHED_EVENTS);
+	       count * sysconf(_SC_NPROCESSORS_ONLN) <= files.rlim_max / DESCRIPTOR_SHARE;
 }
 
 void witness_open(struct witness *witness, const struct lm_context *context,
@@ -29,7 +32,15 @@ void witness_open(struct witness *witness, const struct lm_context *context,
 	LM_OPTIONS(lm_sampler_options, options, .tracking = LM_TRACK_EXECS, .ring_size = RING_SIZE,
 		   .no_inherit = no_inherit);
 
-	if (!is_worth_watching(target) || lm_recording_new(&witness->recording, NULL) ||
+	/* Events on whole CPUs are never detached. */
+	if (!lm_target_threads(target))
+		return;
+	if (!has_room_for(lm_target_threads(target))) {
+		print_warning("`ulimit -Hn` leaves no room to watch these threads for privileged "
+			      "programs, which are not measured");
+		return;
+	}
+	if (lm_recording_new(&witness->recording, NULL) ||
 	    lm_sampler_new(context, target, witness->recording, &options, &witness->sampler,
 			   NULL) ||
 	    lm_sampler_open(witness->sampler, NULL) ||
