@@ -59,13 +59,15 @@ int main(int argc, char **argv)
 	long samples = argc == 3 ? strtol(argv[2], &end, 10) : 1000000;
 	struct generator *generator;
 	uint64_t state = 1;
+	FILE *claim;
 	int error;
 
 	if (argc < 2 || argc > 3 || argv[1][0] == '-' || *end || samples < 1) {
 		fputs("usage: generate_recording FILE [SAMPLES]\n", stderr);
 		return 2;
 	}
-	generator = generator_open(argv[1], &machine);
+	claim = fopen(argv[1], "wxe"); /* no file is replaced */
+	generator = claim && !fclose(claim) ? generator_open(argv[1], &machine) : NULL;
 	if (!generator)
 		die("cannot create %s: %s", argv[1], strerror(errno));
 	generate_process(generator, PID, "generated");

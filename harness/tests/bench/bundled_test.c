@@ -73,3 +73,11 @@ Test(bench_bundled, the_reference_run_is_valid_and_still_opens)
 	assert_status(run, 0);
 	assert_matches_schema(read_file(path, NULL), "bench");
 }
+
+Test(bench_bundled, the_generator_replaces_no_file)
+{
+	char *notes = scratch_file("notes", "mine\n");
+
+	assert_contains(RUN(build_path("workloads/generate_recording"), notes, "1").err, "exists");
+	cr_assert_str_eq(read_file(notes, NULL), "mine\n");
+}
