@@ -265,6 +265,17 @@ Test(counters, each_kind_of_core_is_scaled_to_the_time_spent_on_it)
 	cr_expect_eq(total_of(counts, 1).scaled, 60);
 }
 
+/* A pinned counter that has lost its place reads as the end of a file, as these do in the end. */
+Test(counters, a_lost_pinned_counter_is_not_counted_rather_than_stale)
+{
+	assert_ok(fake_open(fake_kernel(hybrid), "cycles:D", "0-1", &counters, &err));
+	for (int round = 0; round < FAKE_ROUNDS; round++)
+		assert_ok(lm_counters_read(counters, &counts, &err));
+	cr_assert_eq(total_of(counts, 0).status, LM_COUNTED);
+	assert_ok(lm_counters_read(counters, &counts, &err));
+	cr_assert_eq(total_of(counts, 0).status, LM_NOT_COUNTED);
+}
+
 /* Real events stand in. The test's own, which inherit, stay at 0; in a trial all but branches
  * count. */
 static int open_stand_in(void *user, struct perf_event_attr *attr, pid_t pid, int cpu, int group,

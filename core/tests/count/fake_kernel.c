@@ -6,23 +6,21 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define ROUNDS 4
-
 static int open_counter(void *counter, struct perf_event_attr *attr, pid_t pid, int cpu, int group,
 			unsigned long flags)
 {
-	struct lm_reading readings[ROUNDS] = { 0 };
+	struct lm_reading readings[FAKE_ROUNDS] = { 0 };
 	int ends[2];
 
 	(void)group, (void)flags;
-	for (int round = 0; round < ROUNDS; round++) {
+	for (int round = 0; round < FAKE_ROUNDS; round++) {
 		int ret = ((fake_counter *)counter)(attr, pid, cpu, round, &readings[round]);
 
 		if (ret)
 			return ret;
 	}
 	cr_assert_eq(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
-	for (int round = 0; round < ROUNDS; round++)
+	for (int round = 0; round < FAKE_ROUNDS; round++)
 		send(ends[1], &readings[round], sizeof(*readings), 0);
 	close(ends[1]);
 	return ends[0];

@@ -4,6 +4,8 @@
 
 #include <linesman/count.h>
 
+#define FAKE_ROUNDS 4 /* of readings; then a counter is at its end */
+
 /* Returns a negative errno to refuse the event, or fills in what its @round-th read gives. */
 typedef int fake_counter(const struct perf_event_attr *attr, pid_t pid, int cpu, int round,
 			 struct lm_reading *reading);

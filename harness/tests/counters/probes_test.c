@@ -35,6 +35,17 @@ Test(count_probe, a_command_is_counted_whole)
 		     "\nerror ", "never said `begin`");
 }
 
+Test(count_probe, a_dead_counter_meets_no_upper_bound)
+{
+	setenv("LD_PRELOAD", build_path("tests/programs/dead_pmu"), 1);
+	setenv("ASAN_OPTIONS", text_of("%s:verify_asan_link_order=0", getenv("ASAN_OPTIONS") ?: ""),
+	       1);
+	expect_check(COUNT "command: 'true', with: {events: {c: cycles}}, expect: [count.c < 100]",
+		     "\ninconclusive ", "does not work");
+	expect_check(COUNT "command: 'true', with: {events: {c: cycles}}, expect: [count.c > 100]",
+		     "\nfail ", "is dead");
+}
+
 Test(count_probe, more_watchpoints_than_registers_take_more_runs)
 {
 	expect_check(ACCESSES

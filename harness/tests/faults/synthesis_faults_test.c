@@ -1,6 +1,6 @@
 #include "tests/faults/fault.h"
 
-#include "support/scratch.h"
+#include "tests/check/checking.h"
 
 #include <string.h>
 
@@ -115,6 +115,8 @@ static const struct fault rows[] = {
 	     "namespaces.wrong"),
 	LIVE("threads-as-emitted", "the kernel omits a FORK", lose_a_thread, "emitted",
 	     "emitted.threads.wrong"),
+	LIVE("mappings-as-emitted", "an MMAP2 record has a wrong offset", shift_file_offsets,
+	     "emitted", "emitted.mappings.wrong"),
 	LIVE("namespaces-as-emitted", "a NAMESPACES record is stale", mistake_a_namespace,
 	     "emitted", "emitted.namespaces.wrong"),
 	{ "the image is too short", "synthesis/kernel-image", cut_the_kernel_short,
@@ -125,3 +127,21 @@ static const struct fault rows[] = {
 	  .breaks = "modules.wrong" },
 };
 FAULT_TABLE(synthesis, rows);
+
+Test(synthesis_faults, a_wrong_record_is_not_called_the_expected_one)
+{
+	const char *path = "out/readings/synthesis/mappings-as-emitted/readings.json";
+	struct fault_run run = { .faulty = true, .data = "emitted" };
+	struct run replay;
+
+	if (LINESMAN("check", "synthesis", "--filter", "mappings-as-emitted", "--out", "out")
+		    .status)
+		cr_skip_test("the check does not pass here");
+	run.readings = parse_json(scratch_text(path));
+	shift_file_offsets(&run);
+	scratch_file(path, keep(json_dumps(run.readings, 0)));
+	replay = LINESMAN("check", "--replay", "out");
+	assert_exit(replay, 1);
+	assert_has(replay.out, "the kernel emitted {");
+	assert_has(replay.out, "Its MMAP2 records have a wrong offset");
+}
