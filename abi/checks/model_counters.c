@@ -220,20 +220,20 @@ CHECK(model_throttling, MANUAL,
 {
 	int fd = open_event(MODEL_CORE(.sample_period = 1));
 	struct ring ring = map_ring(fd);
-	const size_t throttle_size =
-		sizeof(struct perf_event_header) + sizeof(struct throttle_body);
-	long waited = 0;
 
 	granted(try_set_sysctl("max_sample_rate", 1));
-	pulse(1);
-	expect_eq(find(&ring, PERF_RECORD_THROTTLE)->throttle->id, id_of(fd));
-	while (head_of(&ring) < 2 * throttle_size + sizeof(struct perf_event_header)) {
-		expect_in(waited++, 0, PATIENCE_MS);
-		spin(1 * MS);
+	/* A switch of tasks resumes it too, so one round may not show what the tick does. */
+	for (int round = 1; round <= 20; round++) {
+		pulse(1);
+		expect_eq(count_of(fd), round);
+		expect_eq(take(&ring, PERF_RECORD_THROTTLE)->throttle->id, id_of(fd));
+		take_sample(&ring);
+		for (int waited = 0; head_of(&ring) == ring.position; waited++) {
+			expect_in(waited, 0, 10 * PATIENCE_MS);
+			spin(MS / 10);
+		}
+		expect_eq(take(&ring, PERF_RECORD_UNTHROTTLE)->throttle->id, id_of(fd));
 	}
-	expect_eq(find(&ring, PERF_RECORD_UNTHROTTLE)->throttle->id, id_of(fd));
-	pulse(1);
-	expect_eq(count_of(fd), 2);
 }
 
 CHECK(model_package_scope, PRACTICE,

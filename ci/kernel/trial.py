@@ -133,5 +133,5 @@ class Trial:
 def summary_of(answer: Answer) -> str:
     if answer.status is None:
         return answer.output.splitlines()[-1]
-    line = re.search(r"^fail +\S+ +(.*)", answer.output, re.M)
+    line = re.search(r"^fail +\S+ +(.*)", answer.output, re.M | re.I)
     return line[1] if line else ""

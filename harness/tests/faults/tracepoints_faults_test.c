@@ -8,6 +8,7 @@ enum damage {
 	DROP, /* one sample */
 	DOUBLE, /* likewise */
 	DAMAGE_FIELD, /* its last byte that counts, in every sample */
+	FORGET_LOSSES,
 };
 
 struct lie {
@@ -43,9 +44,10 @@ static int rewrite(void *user, const struct lm_record *record, struct lm_error *
 	struct lm_record changed = *record;
 	bool chosen = format && ++rewriting->samples == 2;
 
-	if (!format)
+	if (!format && (damage != FORGET_LOSSES || record->type != PERF_RECORD_LOST))
 		return lm_sink_deliver(rewriting->output, record, err);
-	if (chosen && damage == DROP)
+	/* A run that lost nothing is made to lose one. */
+	if (!format || (chosen && (damage == DROP || damage == FORGET_LOSSES)))
 		return 0;
 	if (chosen && damage == DOUBLE)
 		lm_sink_deliver(rewriting->output, record, err);
@@ -89,6 +91,7 @@ static const struct fault rows[] = {
 	LIE("an argument's top is wrong", "syscall-arguments", "matched", DAMAGE_FIELD, "offset"),
 	LIE("the sixth register is wrong", "syscall-registers", "matched", DAMAGE_FIELD, "args"),
 	LIE("a result's sign is wrong", "syscall-results", "matched", DAMAGE_FIELD, "ret"),
+	LIE("losses go unreported", "lost-accounting", "lost", .damage = FORGET_LOSSES),
 	LIE("the leaving thread is wrong", "sched-switch", "unstated", DAMAGE_FIELD, "prev_pid"),
 	LIE("the next thread is wrong", "sched-switch", "matched", DAMAGE_FIELD, "next_pid"),
 	LIE("fault addresses are wrong", "fault-addresses", "matched", DAMAGE_FIELD, "address"),
