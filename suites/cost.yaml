@@ -13,7 +13,7 @@ defaults:
   try: Run `linesman compare` against a run on the kernel before, then profile the workload, whose
     command is in the results, with `perf record -a -g`.
   metrics:
-    truth.syscall: {unit: ns}
+    truth.yardstick: {unit: ns} # that system call
 
 checks:
   # ---- Calls on an event
@@ -47,7 +47,6 @@ checks:
         under-emulation: true
         metrics:
           truth.read: {unit: ns, better: lower}
-          truth.syscall: {unit: ns, better: lower}
         expect:
           - truth.read_syscalls <= 60 # [2]
 

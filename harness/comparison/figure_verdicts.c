@@ -6,6 +6,7 @@
 /* Factors. docs/comparing.md says how they were chosen. */
 #define MUCH 1.5
 #define BARE_METAL_DRIFT 1.2
+#define NEIGHBOURS 1.9
 
 /* Fewer rounds have no spread to speak of. */
 #define FEWEST_ROUNDS 3
@@ -56,6 +57,35 @@ static bool is_much(const struct trial *trial, const struct change *change)
 	return change->base > 0 || step >= least_step_from_zero(figure->unit);
 }
 
+static bool is_bare_metal(const struct result_set *set)
+{
+	return json_is_false(
+		json_object_get(json_object_get(set->header, "machine"), "virtualized"));
+}
+
+static bool on_bare_metal(const struct trial *trial)
+{
+	const struct result_set *sets = trial->comparison->table->sets;
+
+	return is_bare_metal(&sets[trial->question->base]) &&
+	       is_bare_metal(&sets[trial->question->set]);
+}
+
+static bool is_of_a_check(const struct trial *trial)
+{
+	return trial->comparison->table->kind == RESULTS_OF_CHECK;
+}
+
+/* A check's yardstick excuses only what a guest's neighbours can do to its pace. */
+static bool yardstick_excuses(const struct trial *trial, const struct change *own,
+			      const struct change *controlled)
+{
+	struct change pace = { .base = own->base / controlled->base,
+			       .value = own->value / controlled->value };
+
+	return !on_bare_metal(trial) && factor_of(&pace) < NEIGHBOURS;
+}
+
 /* How the time changed against its control, which shares the machine; @own where it has none. */
 static struct change against_control(const struct trial *trial, struct change own)
 {
@@ -63,22 +93,20 @@ static struct change against_control(const struct trial *trial, struct change ow
 	struct runs before = runs_in(table, trial->figure->against_control, trial->question->base);
 	struct runs after = runs_in(table, trial->figure->against_control, trial->question->set);
 	struct change_rule rule = trial->rule;
+	struct change controlled;
 
+	if (!before.count || !after.count)
+		return own;
 	rule.floor = 0;
-	return before.count && after.count ? measure_change(&before, &after, &rule) : own;
-}
-
-static bool is_bare_metal(const struct result_set *set)
-{
-	return json_is_false(
-		json_object_get(json_object_get(set->header, "machine"), "virtualized"));
+	controlled = measure_change(&before, &after, &rule);
+	return !is_of_a_check(trial) || yardstick_excuses(trial, &own, &controlled) ? controlled
+										    : own;
 }
 
 /* The factor by which the figure may differ between runs though each is steady in itself. */
 static double drift_of(const struct trial *trial)
 {
 	const struct question *question = trial->question;
-	const struct result_set *sets = trial->comparison->table->sets;
 	const struct slice *slices = trial->figure->slices;
 	double drift = fmin(question->scatter, MUCH);
 
@@ -88,7 +116,7 @@ static double drift_of(const struct trial *trial)
 		return 1;
 	if (!slices[question->base].one_sitting && !slices[question->set].one_sitting)
 		return drift;
-	if (is_bare_metal(&sets[question->base]) && is_bare_metal(&sets[question->set]))
+	if (on_bare_metal(trial))
 		return fmax(drift, BARE_METAL_DRIFT);
 	return MUCH;
 }
@@ -123,7 +151,8 @@ static struct judgement judge_moved(const struct trial *trial, const struct chan
 		return judged(CHANGE_INCONCLUSIVE, "it did not clearly move against its control, "
 						   "so the machine may be the cause");
 	}
-	if (factor_of(change) < drift_of(trial))
+	if (factor_of(change) < drift_of(trial) ||
+	    (is_of_a_check(trial) && factor_of(&controlled) < drift_of(trial)))
 		return judged(CHANGE_INCONCLUSIVE, "one run may differ from the next by as much");
 	if (direction == DIRECTION_NONE)
 		return judged(CHANGE_NEUTRAL, NULL);

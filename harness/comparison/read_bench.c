@@ -27,16 +27,7 @@ static struct runs runs_of(const json_t *result, const char *key)
 /* Round by round. Empty unless @control ran in the same rounds. */
 static struct runs ratios_of(const json_t *result, const json_t *control, const char *key)
 {
-	struct runs times = runs_of(result, key);
-	struct runs controls = runs_of(control, key);
-	struct runs ratios = { 0 };
-
-	for (size_t i = 0; times.count == controls.count && i < times.count; i++)
-		if (controls.values[i] > 0)
-			*APPEND(ratios.values, ratios.count) = times.values[i] / controls.values[i];
-	free(times.values);
-	free(controls.values);
-	return ratios;
+	return runs_over(runs_of(result, key), runs_of(control, key));
 }
 
 static void add_time(struct reader *reader, const json_t *result, const json_t *control,

@@ -4,6 +4,9 @@
 
 #include <fnmatch.h>
 
+/* A series that a check times in turns with its others, and that shows the machine's own pace. */
+#define YARDSTICK "truth.yardstick"
+
 static enum direction direction_of(const json_t *information)
 {
 	if (string_is(information, "better", direction_name(LOWER_IS_BETTER)))
@@ -35,6 +38,7 @@ static bool was_misdirected(const struct reader *reader, const char *metric)
 
 static void read_metrics(struct reader *reader, const json_t *check)
 {
+	const json_t *yardstick = json_object_get(json_object_get(check, "series"), YARDSTICK);
 	const char *name;
 	json_t *value;
 
@@ -52,6 +56,10 @@ static void read_metrics(struct reader *reader, const json_t *check)
 			.runs = runs_from_json(json_array_size(samples) > 1 ? samples : value),
 		};
 
+		if (figure.direction == LOWER_IS_BETTER && series && yardstick &&
+		    series != yardstick)
+			figure.against_control =
+				runs_over(runs_from_json(series), runs_from_json(yardstick));
 		if (figure.direction && was_misdirected(reader, name))
 			figure.direction = DIRECTION_NONE;
 		reader_add_figure(reader, figure);

@@ -37,4 +37,7 @@ void reader_add_figure(struct reader *reader, struct stated_figure stated);
 /* The numbers in an array, or the one number that @values is. Free .values with free(). */
 struct runs runs_from_json(const json_t *values);
 
+/* Round by round; empty unless both have as many. Frees the two. */
+struct runs runs_over(struct runs times, struct runs controls);
+
 #endif

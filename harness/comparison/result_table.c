@@ -150,6 +150,18 @@ void reader_add_figure(struct reader *reader, struct stated_figure stated)
 	free(stated.against_control.values);
 }
 
+struct runs runs_over(struct runs times, struct runs controls)
+{
+	struct runs ratios = { 0 };
+
+	for (size_t i = 0; times.count == controls.count && i < times.count; i++)
+		if (controls.values[i] > 0)
+			*APPEND(ratios.values, ratios.count) = times.values[i] / controls.values[i];
+	free(times.values);
+	free(controls.values);
+	return ratios;
+}
+
 static struct result_table *result_table_new(size_t set_count)
 {
 	struct result_table *table = xcalloc(1, sizeof(*table));

@@ -114,7 +114,7 @@ void take_turns(struct timed *operations, int count)
 		} while (monotonic_nanoseconds() < end);
 		run_together(&cpu, 1, spin, NULL);
 	}
-	state_samples(&yardstick.nanoseconds, "syscall");
+	state_samples(&yardstick.nanoseconds, "yardstick");
 	had_our_cpus();
 }
 

@@ -22,7 +22,8 @@ struct timed {
 /* Confines the process to the CPU on which all is timed. Before any event or thread. */
 void choose_cpu(void);
 
-/* Takes the samples of all, states the series `syscall`, and states `unmet` if the CPU was busy. */
+/* Takes the samples of all, states the series `yardstick`, and states `unmet` if the CPU was busy.
+ */
 void take_turns(struct timed *operations, int count);
 
 /*

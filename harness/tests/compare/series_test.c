@@ -49,6 +49,36 @@ Test(series, single_runs_that_are_twice_as_slow_regress)
 	assert_outcome(run, 1, "s/c hop[0,1]: 70.0 ns -> 140 ns, +100%; much worse");
 }
 
+/* Compares a guest's run in which `wait` and the yardstick were 100 with one that has these. */
+static int status_of_pace(int wait, int yardstick)
+{
+	const int values[][2] = { { 100, 100 }, { wait, yardstick } };
+
+	for (int run = 0; run < 2; run++) {
+		int a = values[run][0], b = values[run][1];
+
+		scratch_file(text_of("%d.json", run),
+			     text_of("{\"format\": \"linesman-results\", \"version\": 1, "
+				     "\"complete\": true,"
+				     "\"checks\": [{\"suite\": \"s\", \"name\": \"c\", \"status\": "
+				     "\"pass\","
+				     "\"metrics\": {\"truth.wait\": %d},"
+				     "\"metric_info\": {\"truth.wait\": {\"better\": \"lower\"}},"
+				     "\"series\": {\"truth.wait\": [%d.1, %d.2, %d.3, %d.4],"
+				     "\"truth.yardstick\": [%d, %d, %d, %d]}}]}",
+				     a, a, a, a, a, b, b, b, b));
+	}
+	return LINESMAN("compare", "0.json", "1.json").status;
+}
+
+Test(series, a_yardstick_excuses_a_noisy_neighbour_and_no_more)
+{
+	cr_assert_eq(status_of_pace(200, 100), 1);
+	cr_assert_eq(status_of_pace(210, 160), 0);
+	cr_assert_eq(status_of_pace(300, 160), 1);
+	cr_assert_eq(status_of_pace(200, 200), 1);
+}
+
 Test(series, a_line_that_is_not_one_is_an_error)
 {
 	static const char *const lines[][2] = {
