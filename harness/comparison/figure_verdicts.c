@@ -76,14 +76,11 @@ static bool is_of_a_check(const struct trial *trial)
 	return trial->comparison->table->kind == RESULTS_OF_CHECK;
 }
 
-/* A check's yardstick excuses only what a guest's neighbours can do to its pace. */
-static bool yardstick_excuses(const struct trial *trial, const struct change *own,
-			      const struct change *controlled)
+/* The factor by which the control moved. */
+static double pace_of(const struct change *own, const struct change *controlled)
 {
-	struct change pace = { .base = own->base / controlled->base,
-			       .value = own->value / controlled->value };
-
-	return !on_bare_metal(trial) && factor_of(&pace) < NEIGHBOURS;
+	return factor_of(&(struct change){ .base = own->base / controlled->base,
+					   .value = own->value / controlled->value });
 }
 
 /* How the time changed against its control, which shares the machine; @own where it has none. */
@@ -99,8 +96,11 @@ static struct change against_control(const struct trial *trial, struct change ow
 		return own;
 	rule.floor = 0;
 	controlled = measure_change(&before, &after, &rule);
-	return !is_of_a_check(trial) || yardstick_excuses(trial, &own, &controlled) ? controlled
-										    : own;
+	/* A check's yardstick excuses only what a guest's neighbours can do. */
+	if (is_of_a_check(trial) &&
+	    (on_bare_metal(trial) || pace_of(&own, &controlled) >= NEIGHBOURS))
+		return own;
+	return controlled;
 }
 
 /* The factor by which the figure may differ between runs though each is steady in itself. */
@@ -151,9 +151,13 @@ static struct judgement judge_moved(const struct trial *trial, const struct chan
 		return judged(CHANGE_INCONCLUSIVE, "it did not clearly move against its control, "
 						   "so the machine may be the cause");
 	}
-	if (factor_of(change) < drift_of(trial) ||
-	    (is_of_a_check(trial) && factor_of(&controlled) < drift_of(trial)))
+	if (factor_of(change) < drift_of(trial))
 		return judged(CHANGE_INCONCLUSIVE, "one run may differ from the next by as much");
+	/* Neighbours slow some code by as much as the square of what they do to the yardstick. */
+	if (is_of_a_check(trial) && trial->figure->against_control &&
+	    factor_of(&controlled) < drift_of(trial) * pace_of(change, &controlled))
+		return judged(CHANGE_INCONCLUSIVE,
+			      "its yardstick moved too, so the machine may be the cause");
 	if (direction == DIRECTION_NONE)
 		return judged(CHANGE_NEUTRAL, NULL);
 	if (is_worse(change, direction))

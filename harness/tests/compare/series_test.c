@@ -74,8 +74,8 @@ static int status_of_pace(int wait, int yardstick)
 Test(series, a_yardstick_excuses_a_noisy_neighbour_and_no_more)
 {
 	cr_assert_eq(status_of_pace(200, 100), 1);
-	cr_assert_eq(status_of_pace(210, 160), 0);
-	cr_assert_eq(status_of_pace(300, 160), 1);
+	cr_assert_eq(status_of_pace(270, 160), 0);
+	cr_assert_eq(status_of_pace(400, 160), 1);
 	cr_assert_eq(status_of_pace(200, 200), 1);
 }
 
