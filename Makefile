@@ -11,6 +11,8 @@ CXXFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat-security -Wmissing-prototypes \
 	-Wstrict-prototypes $(if $(WERROR),-Werror)
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -pthread
+# On POWER, the kernel's __u64 is otherwise a long, and a long long everywhere else.
+LANGUAGE += $(if $(filter powerpc64%,$(shell $(CC) -dumpmachine)),-D__SANE_USERSPACE_TYPES__)
 
 CORE_PACKAGES := libelf libdw libtraceevent libzstd zlib
 CORE_PLAIN_LIBS := -lZydis -liberty -ldl -lm -pthread

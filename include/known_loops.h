@@ -5,10 +5,12 @@
 #ifndef LINESMAN_KNOWN_LOOPS_H
 #define LINESMAN_KNOWN_LOOPS_H
 
+#include <linux/mempolicy.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define INSTRUCTION_STEP 10
@@ -18,14 +20,14 @@
 /* A multiple of every step. */
 #define COMMON_STEP 240
 /* Each access of a step has a line of its own, so that no CPU merges neighbours. */
-#define ACCESS_AREA (ACCESS_STEP * 64)
+#define ACCESS_AREA (ACCESS_STEP * ACCESS_STRIDE)
 
 /* clang-format off */
 #if defined(__x86_64__)
 #define HAVE_KNOWN_LOOPS true
 #define LOOP(body)		"1:\n" body "dec %0\n jnz 1b\n"
 #define TWO_ADDITIONS		"add %0, %1\n add %0, %2\n"
-#define ADDITION_AND_NOP	"add %0, %1\n nop\n"
+#define TWO_CYCLES		TIMES(2, "add %0, %1\n nop\n")
 #define TWO_BRANCHES		"test %0, %0\n jnz 2f\n nop\n 2: nop\n jmp 3f\n nop\n 3:\n"
 #define LOAD			"mov 64 * \\line(%3), %1\n"
 #define STORE			"mov %0, 64 * \\line(%3)\n"
@@ -35,17 +37,36 @@
 #define HAVE_KNOWN_LOOPS true
 #define LOOP(body)		"1:\n" body "subs %0, %0, #1\n b.ne 1b\n"
 #define TWO_ADDITIONS		"add %1, %1, %0\n add %2, %2, %0\n"
-#define ADDITION_AND_NOP	"add %1, %1, %0\n nop\n"
+#define TWO_CYCLES		TIMES(2, "add %1, %1, %0\n nop\n")
 #define TWO_BRANCHES		"cbnz %0, 2f\n nop\n 2: nop\n b 3f\n nop\n 3: nop\n"
 #define LOAD			"ldr %1, [%3, #64 * \\line]\n"
 #define STORE			"str %0, [%3, #64 * \\line]\n"
 #define BRANCH_ON_LOW_BIT	"tbz %0, #0, 1f\n nop\n 1:\n"
 #define FLUSH_LINE		"dc civac, %0\n dsb ish\n"
+#elif defined(__powerpc64__)
+#define HAVE_KNOWN_LOOPS true
+#define LOOP(body)		"1:\n" body "addic. %0, %0, -1\n bne 1b\n"
+#define TWO_ADDITIONS		"add %1, %1, %0\n add %2, %2, %0\n"
+#define TWO_CYCLES		"add %1, %1, %0\n nop\n nop\n" /* an addition takes two */
+#define TWO_BRANCHES		"cmpdi %0, 0\n bne 2f\n nop\n 2: nop\n b 3f\n nop\n 3:\n"
+#define LOAD			"ld %1, 128 * \\line(%3)\n"
+#define STORE			"std %0, 128 * \\line(%3)\n"
+#define BRANCH_ON_LOW_BIT	"mtocrf 1, %0\n bns 7, 1f\n nop\n nop\n 1:\n"
+#define FLUSH_LINE		"dcbf 0, %0\n sync\n"
 #else
 #define HAVE_KNOWN_LOOPS false
 #define LOOP(body)		""
 #define BRANCH_ON_LOW_BIT	""
 #define FLUSH_LINE		""
+#endif
+#ifdef __powerpc64__
+#define ACCESS_STRIDE		128
+#define BASE_REGISTER		"b" /* not r0, which as a base means 0 */
+#define CONDITIONS		"cr0", "cr7", "xer"
+#else
+#define ACCESS_STRIDE		64
+#define BASE_REGISTER		"r"
+#define CONDITIONS		"cc"
 #endif
 #define TIMES(count, body)	".rept " #count "\n" body ".endr\n"
 #define EACH_LINE(body)		".irp line, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n" body ".endr\n"
@@ -57,8 +78,8 @@
 		uint64_t left = (iterations), first = 0, second = 0;        \
 		__asm__ volatile(LOOP(body)                                 \
 				 : "+&r"(left), "+&r"(first), "+&r"(second) \
-				 : "r"((void *)(area))                      \
-				 : "cc", "memory");                         \
+				 : BASE_REGISTER((void *)(area))            \
+				 : CONDITIONS, "memory");                   \
 	} while (0)
 
 static inline void loop_instructions(uint64_t count)
@@ -66,10 +87,10 @@ static inline void loop_instructions(uint64_t count)
 	RUN_LOOP(count / INSTRUCTION_STEP, NULL, TIMES(4, TWO_ADDITIONS));
 }
 
-/* Each addition waits one cycle for the last. The no-ops tell cycles from instructions. */
+/* Each addition waits for the last. The no-ops tell cycles from instructions. */
 static inline void loop_cycles(uint64_t count)
 {
-	RUN_LOOP(count / CYCLE_STEP, NULL, TIMES(16, ADDITION_AND_NOP));
+	RUN_LOOP(count / CYCLE_STEP, NULL, TIMES(8, TWO_CYCLES));
 }
 
 /* All are taken, since a Cortex-A53 counts no others, and all are predictable. */
@@ -104,7 +125,7 @@ static inline void loop_random_branches(uint64_t count)
 	uint64_t state = seed;
 
 	while (count--)
-		__asm__ volatile(BRANCH_ON_LOW_BIT : : "r"(next_random(&state) >> 32) : "cc");
+		__asm__ volatile(BRANCH_ON_LOW_BIT : : "r"(next_random(&state) >> 32) : CONDITIONS);
 	seed = state;
 }
 
@@ -120,6 +141,12 @@ static inline void loop_multiplications(uint64_t count)
 static inline void flush_line(const void *address)
 {
 	__asm__ volatile(FLUSH_LINE : : "r"(address) : "memory");
+}
+
+/* Once a task has run for a second, NUMA balancing adds faults, unless it has its own policy. */
+static inline void keep_numa_balancing_away(void)
+{
+	syscall(SYS_set_mempolicy, MPOL_LOCAL, NULL, 0);
 }
 
 /* Pages that fault one by one, which a huge page would not. NULL when out of memory. */

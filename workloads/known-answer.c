@@ -1,5 +1,6 @@
 /* Regions in which a counter must count a known number. The `counters` suite runs them. */
 #include "known-answer/scenarios.h"
+#include "known_loops.h"
 #include "support/arguments.h"
 
 struct options options = { .microseconds = 100 };
@@ -34,5 +35,6 @@ int main(int argc, char **argv)
 		{ 0 },
 	};
 
+	keep_numa_balancing_away();
 	return run_scenario(argc, argv, scenarios, settings);
 }

@@ -135,11 +135,11 @@ static void probe_watchpoints(const struct survey *survey, struct finding *findi
 	int fds[MOST_WATCHPOINTS];
 	size_t count = 0;
 
-	if (survey->processor->emulated && strcmp(survey->processor->architecture, "x86_64") == 0) {
-		lm_finding_set(
-			finding, 0,
-			"QEMU's x86 emulation drops some watchpoint traps; run on a real CPU, "
-			"or under KVM");
+	if (survey->processor->emulated &&
+	    strcmp(survey->processor->architecture, "aarch64") != 0) {
+		lm_finding_set(finding, 0,
+			       "QEMU's emulation drops some watchpoint traps on x86, and all on "
+			       "POWER; run on a real CPU, or under KVM");
 		return;
 	}
 	if (try_event(survey, finding, attr, ""))

@@ -12,7 +12,7 @@ static void need_known_loops(void)
 {
 	if (HAVE_KNOWN_LOOPS)
 		return;
-	truth_line("skip the assembly loops exist for x86-64 and arm64 only");
+	truth_line("skip the assembly loops are for x86-64, arm64 and POWER");
 	exit(0);
 }
 

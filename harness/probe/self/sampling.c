@@ -11,6 +11,8 @@
 #define REFRESH_LIMIT 16
 /* In Hz: over three times what a period of 2 million cycles asks of any CPU. */
 #define AMPLE_SAMPLE_RATE 10000
+/* 4,096 samples: a slow CPU takes many periods of cycles, and nothing drains them meanwhile. */
+#define AMPLE_RING_BYTES (64 * 1024)
 /* A tick is at most 10 ms. */
 #define OVER_A_TICK_US 12000
 
@@ -115,7 +117,7 @@ static void note_throttling(struct exercise *exercise, const struct ring *ring)
 static void samples_by_period(struct exercise *exercise)
 {
 	int fd = open_sampling(exercise, exercise->amount / SAMPLES);
-	AUTO_RING ring = map_ring(exercise, fd, 2);
+	AUTO_RING ring = map_ring(exercise, fd, AMPLE_RING_BYTES / getpagesize() ?: 1);
 
 	exercise_count_work(exercise, fd);
 	drain(&ring);

@@ -8,6 +8,7 @@
 #include "base/escape.h"
 #include "base/memory.h"
 #include "input/json_fields.h"
+#include "known_loops.h"
 #include "probe/event_choice.h"
 #include "probe/event_trouble.h"
 #include "probe/self/routine.h"
@@ -149,7 +150,7 @@ static int measure(struct measurement *measurement, struct lm_error *err)
 	int ret;
 
 	if (!exercise.work)
-		return refuse(measurement, "the assembly loops exist for x86-64 and arm64 only");
+		return refuse(measurement, "the assembly loops are for x86-64, arm64 and POWER");
 	text = with_text(with, "event", exercise.work->event);
 	exercise.amount = with_number(with, "amount", exercise.work->usual_amount);
 	ret = ground_truth_add(measurement->truth, err, "object word %p %zu", (void *)&watched_word,
@@ -164,6 +165,7 @@ static int measure(struct measurement *measurement, struct lm_error *err)
 		return ret;
 	if (lm_event_try(measurement->context, exercise.event, &exercise.failure))
 		return save_refusal(measurement, text, &exercise);
+	keep_numa_balancing_away();
 	/* A rehearsal faults in the routine's own code and data, which would be counted. */
 	if (exercise.event->attr->type == PERF_TYPE_SOFTWARE)
 		run_exercise(routine_of(with), &exercise);
