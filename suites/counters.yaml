@@ -1,6 +1,10 @@
 suite: counters
 description: Counters count what a program is known to do, and the mechanisms around them work.
 
+named-needs:
+  # An emulated x86 has no PMU but a staged one, whose counters follow time and not the program.
+  true-counts: native or not arch:x86_64
+
 defaults:
   needs: [perf-events]
   evidence: kernel
@@ -386,7 +390,7 @@ checks:
 
   # Hardware counts
 
-  - needs: [pmu]
+  - needs: [pmu, true-counts]
     evidence: hardware
     each: core-type
     workload: known-answer
@@ -467,6 +471,7 @@ checks:
     needs:
       - cores >= 2
       - pmu
+      - true-counts
       - bare-metal
       - l2-caches >= 2
       # An older libpfm4 lacks Alder, Raptor and Meteor Lake, and Emerald and Granite Rapids.
@@ -535,7 +540,7 @@ checks:
       firmware: It uses a counter behind the kernel's back.
     try: See whether counters/instructions passes, and in a guest, run the same check on its host.
     variants:
-      - needs: ["event:instructions:u"]
+      - needs: ["event:instructions:u", true-counts]
         variants:
           - name: enable-disable-instructions
             description: A hardware counter counts while it is enabled, and only then

@@ -3,6 +3,7 @@
 #include "language.h"
 #include "machine/status.h"
 #include "machine/topology.h"
+#include "unmeasured.h"
 
 #include <string.h>
 #include <sys/utsname.h>
@@ -147,7 +148,12 @@ static void probe_bare_metal(const struct survey *survey, struct finding *findin
 
 static void probe_native(const struct survey *survey, struct finding *finding)
 {
-	if (survey->processor->emulated)
+	if (processor_is_staged(survey->processor))
+		lm_finding_set(
+			finding, 0,
+			"the CPU is emulated and its PMU is staged, so times and counts mean "
+			"nothing; run on a real CPU");
+	else if (survey->processor->emulated)
 		lm_finding_set(finding, 0,
 			       "the CPU is emulated, so times and sampled addresses mean nothing; "
 			       "run on a real CPU, or under KVM");

@@ -1,6 +1,7 @@
 /* Identifies the processor, and whether it is real. */
 #include "base/error.h"
 #include "language.h"
+#include "unmeasured.h"
 
 #include <linesman/machine.h>
 
@@ -192,7 +193,9 @@ int lm_processor_load(const struct lm_context *context, struct lm_processor **pr
 		identify_power(loaded);
 	/* Whoever starts a guest knows best, and can say so on its kernel's command line. */
 	loaded->public.emulated |= file_contains(context, "/proc/cmdline", "linesman.emulated");
-	loaded->public.virtualized |= loaded->public.emulated;
+	/* A stage says for itself whether it plays a guest. */
+	if (!processor_is_staged(&loaded->public))
+		loaded->public.virtualized |= loaded->public.emulated;
 	*processor = &TAKE(loaded)->public;
 	return 0;
 }

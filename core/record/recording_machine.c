@@ -1,5 +1,6 @@
 /* Fills a recording's header from the machine that it is made on. */
 #include "record/recording.h"
+#include "unmeasured.h"
 
 #include <sys/utsname.h>
 
@@ -12,7 +13,8 @@ static int describe_texts(struct lm_recording *recording, const struct lm_proces
 	static const char version[] = "linesman " LM_VERSION;
 	struct utsname system = { 0 };
 	const char *const texts[] = {
-		[LM_RECORDING_HOSTNAME] = system.nodename,
+		[LM_RECORDING_HOSTNAME] =
+			processor_is_staged(processor) ? GENERATED_HOST : system.nodename,
 		[LM_RECORDING_KERNEL_RELEASE] = system.release,
 		[LM_RECORDING_TOOL_VERSION] = version,
 		[LM_RECORDING_ARCHITECTURE] = processor->architecture,

@@ -7,6 +7,7 @@
 #include "machine/platform.h"
 #include "output/json_tables.h"
 #include "output/quantity.h"
+#include "unmeasured.h"
 
 #include <fnmatch.h>
 #include <limits.h>
@@ -84,6 +85,15 @@ static json_t *describe_parameters(struct lm_context *context)
 			end = stpcpy(stpcpy(end, end == kept ? "" : " "), word);
 	}
 	return json_text(kept);
+}
+
+const char *machine_origin(const struct lm_context *context)
+{
+	AUTO(lm_processor) *cpu = NULL;
+
+	if (lm_processor_load(context, &cpu, NULL) == 0 && processor_is_staged(cpu))
+		return "staged";
+	return lm_context_is_fixture(context) ? "fixture" : "live";
 }
 
 static void describe_processor(struct lm_context *context, json_t *machine)

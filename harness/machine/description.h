@@ -13,6 +13,9 @@
 /* Never fails: what cannot be read is null. */
 json_t *machine_describe(struct lm_context *context);
 
+/* The `origin` of what is measured here: "live", "fixture" or "staged". */
+const char *machine_origin(const struct lm_context *context);
+
 /* Enters the leaves of @value in @facts, under dotted keys that start with @prefix. */
 void machine_flatten(json_t *facts, const char *prefix, json_t *value);
 

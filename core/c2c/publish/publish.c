@@ -6,6 +6,7 @@
 #include "c2c/publish/rulings.h"
 #include "c2c/publish/runtime.h"
 #include "c2c/publish/verdict.h"
+#include "unmeasured.h"
 
 #include <linesman/sample.h>
 
@@ -19,9 +20,6 @@
 #define ENOUGH_SAMPLES 50
 
 #define NANOSECONDS 1e9
-
-/* What the tests' generator puts where the host's name goes. */
-#define GENERATED_HOST "(generated)"
 
 static double share_of(uint64_t part, uint64_t whole)
 {

@@ -1,4 +1,5 @@
 #include "support/scratch.h"
+#include "unmeasured.h"
 
 #include <criterion/criterion.h>
 
@@ -103,6 +104,21 @@ Test(processor, x86_is_known_by_family_and_model_and_its_hypervisor_flag)
 	cr_assert(processor->virtualized && !processor->emulated);
 	cr_assert(lm_processor_has_flag(processor, "ibs") &&
 		  !lm_processor_has_flag(processor, "ib"));
+}
+
+Test(processor, an_emulated_x86_with_a_pmu_is_staged)
+{
+	const char *format = "cpu family\t: 6\nmodel name\t: %s\nflags\t\t: fpu %s\n";
+
+	cr_assert_not(processor_is_staged(identify(text_of(format, "Xeon", "arch_perfmon pebs"))));
+	cr_assert_not(processor_is_staged(identify(text_of(format, "QEMU TCG CPU", "hypervisor"))));
+	cr_assert(processor_is_staged(identify(text_of(format, "QEMU TCG CPU", "arch_perfmon"))));
+	cr_assert(
+		processor_is_staged(identify(text_of(format, "QEMU TCG CPU", "perfctr_core ibs"))));
+	/* The stage says whether it plays a guest, even to those who are told of the emulator. */
+	scratch_file("proc/cmdline", "linesman.emulated\n");
+	cr_assert_not(identify(text_of(format, "Xeon", "arch_perfmon"))->virtualized);
+	cr_assert(identify(text_of(format, "Xeon", "arch_perfmon hypervisor"))->virtualized);
 }
 
 Test(processor, arm_is_known_by_its_midr_and_its_firmware)

@@ -280,6 +280,9 @@ const char *results_caveat(const json_t *results)
 	if (strcmp(origin, "fixture") == 0)
 		return "These results come from a fixture of /proc or /sys. They measure no "
 		       "machine.";
+	if (strcmp(origin, "staged") == 0)
+		return "These results come from a staged PMU on an emulated CPU. They measure no "
+		       "machine.";
 	if (strcmp(origin, "replay") == 0)
 		return "This is a replay of saved readings. Nothing was measured anew.";
 	return NULL;

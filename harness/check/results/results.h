@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-/* Takes over @machine. @origin is "live", "fixture", "replay" or "generated". */
+/* Takes over @machine. @origin is "live", "fixture", "staged", "replay" or "generated". */
 json_t *results_new(json_t *machine, const char *origin);
 
 #define RESULTS_FILE "results.json"

@@ -78,7 +78,8 @@ json_t *replay_results_new(const char *folder, const json_t *saved)
 	json_t *results;
 
 	/* What measured no machine at first does not come to by being replayed. */
-	if (strcmp(origin, "generated") != 0 && strcmp(origin, "fixture") != 0)
+	if (strcmp(origin, "generated") != 0 && strcmp(origin, "fixture") != 0 &&
+	    strcmp(origin, "staged") != 0)
 		origin = "replay";
 	results = results_new(json_incref(json_object_get(saved, "machine")), origin);
 	json_object_set_new(results, "replay_of", json_text(path ?: folder));

@@ -127,7 +127,7 @@ static void finish_entry(struct progress *progress, json_t *entry)
 	if (!entry_is_known(entry))
 		json_object_set_new(entry, "known",
 				    json_text(known_reason(runner->known, machine, entry)));
-	if (json_object_get(entry, "generated"))
+	if (json_object_get(entry, "generated") && !string_is(runner->results, "origin", "staged"))
 		json_object_set_new(runner->results, "origin", json_string("generated"));
 	console_finished(&progress->console, entry);
 	results_folder_add(runner->folder, runner->results, entry);

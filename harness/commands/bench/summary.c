@@ -187,7 +187,6 @@ json_t *summarize_plan(const struct plan *plan, struct lm_context *context, time
 		json_array_append_new(cases, summarize_case(plan, &plan->cases[i]));
 	return json_pack("{ss si ss ss sf ss so so so}", "format", "linesman-bench", "version", 1,
 			 "linesman", lm_version(), "started", date, "seconds",
-			 round(seconds * 10) / 10, "origin",
-			 lm_context_is_fixture(context) ? "fixture" : "live", "machine",
+			 round(seconds * 10) / 10, "origin", machine_origin(context), "machine",
 			 machine_describe(context), "profilers", profilers, "cases", cases);
 }

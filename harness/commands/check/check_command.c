@@ -41,8 +41,7 @@ static void start_results(struct job *job)
 		job->results = replay_results_new(job->settings->replay, job->saved);
 	} else {
 		job->results =
-			results_new(machine_describe(job->context),
-				    lm_context_is_fixture(job->context) ? "fixture" : "live");
+			results_new(machine_describe(job->context), machine_origin(job->context));
 		json_object_set_new(job->results, "kernel_log", json_boolean(job->kernel_log >= 0));
 	}
 	for (size_t i = 0; i < needs->count; i++)

@@ -42,7 +42,9 @@ static void print_machine(const json_t *report)
 				       json_string_value(json_object_get(machine, "cpu_id"))
 					       ?: string_at(machine, "architecture"));
 
-	if (!string_is(report, "origin", "live"))
+	if (string_is(report, "origin", "staged"))
+		puts("This describes a staged PMU on an emulated CPU, not a machine.");
+	else if (!string_is(report, "origin", "live"))
 		puts("This describes a fixture of /proc or /sys, not a machine.");
 	print_field("CPU", cpu);
 	if (string_at(machine, "microcode")[0])
@@ -92,11 +94,11 @@ static int run_doctor(struct lm_context *context, const void *given,
 	if (lm_capabilities_open(context, NULL, &capabilities, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
 	capabilities_probe_all(capabilities);
-	report = json_pack("{s:s, s:i, s:s, s:s, s:o, s:b, s:o}", "format", "linesman-doctor",
-			   "version", 1, "linesman", lm_version(), "origin",
-			   lm_context_is_fixture(context) ? "fixture" : "live", "machine",
-			   machine_describe(context), "kernel_log", log >= 0, "capabilities",
-			   capabilities_to_json(capabilities));
+	report =
+		json_pack("{s:s, s:i, s:s, s:s, s:o, s:b, s:o}", "format", "linesman-doctor",
+			  "version", 1, "linesman", lm_version(), "origin", machine_origin(context),
+			  "machine", machine_describe(context), "kernel_log", log >= 0,
+			  "capabilities", capabilities_to_json(capabilities));
 	if (settings->json) {
 		put_json(stdout, report);
 	} else {
