@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Assembles the guest's root file system in $root.
-# shellcheck disable=SC2154 # check-vm sets root, build, sysroot, triplet and modules
+# shellcheck disable=SC2154 # check-vm sets root, build, sysroot, triplet, modules and staged
 
 # Copies a shared library by its soname, with those that it needs in turn.
 add_library() {
@@ -58,6 +58,16 @@ quote() {
 	done
 }
 
+# Puts the stage's prompter in the place of these workloads.
+add_prompter() {
+	local name
+	mkdir "$root/opt/linesman/rehearsed"
+	for name in "$@"; do
+		mv "$root/opt/linesman/workloads/$name" "$root/opt/linesman/rehearsed/"
+		cp "$source_tree/ci/kernel/stage/prompter" "$root/opt/linesman/workloads/$name"
+	done
+}
+
 lay_out_root() {
 	local program
 	mkdir -p "$root"/{bin,lib,proc,sys,dev,tmp,modules,results,opt/linesman,usr/local/bin}
@@ -70,6 +80,7 @@ lay_out_root() {
 	done
 	add_library libpfm.so.4 # loaded when needed
 	add_library libgcc_s.so.1 # loaded by pthread_exit()
+	[[ -z $staged ]] || add_prompter sharing memory-latency
 	touch "$root/modules/order"
 	[[ -z $modules ]] || add_modules virtio_pci 9pnet_virtio 9p crc8
 }

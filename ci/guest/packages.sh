@@ -60,8 +60,8 @@ fetch_debian_kernel() {
 			give_up 2 "apt's sources have no package $1; give a kernel with --kernel PATH"
 	fi
 	unpack "$folder" alone "$package"
-	kernel=$(echo "$folder"/boot/vmlinuz-*)
-	modules=${kernel#"$folder"/boot/vmlinuz-}
+	kernel=$(echo "$folder"/boot/vmlinu[xz]-*)
+	modules=${kernel#"$folder"/boot/vmlinu[xz]-}
 	[[ -e $folder/lib/modules/$modules/modules.dep ]] ||
 		PATH=$PATH:/sbin:/usr/sbin depmod --basedir "$folder" "$modules"
 	modules=$folder/lib/modules/$modules

@@ -1,8 +1,22 @@
 #!/usr/bin/env bash
 # The machines that ci/check-vm can be. A profile sets `architecture` and `machine`.
-# shellcheck disable=SC2034 # check-vm reads these variables
+# shellcheck disable=SC2034,SC2154 # check-vm reads these variables, and sets `profile`
 
-profiles=(two-nodes odd-nodes arm64 arm64-a57)
+profiles=(two-nodes odd-nodes arm64 arm64-a57 ppc64le skylake icelake sapphire-rapids
+	sapphire-rapids-kvm sierra-forest alder-lake zen3 zen4)
+
+# on_stage VENDOR FAMILY MODEL SOCKETS CORES: the lab kernel, which stands in for the PMU of the CPU
+# that the profile is named after (docs/stage.md). Each socket is a node.
+on_stage() {
+	local node identity="vendor=$1,family=$2,model=$3,stepping=1,level=26,xlevel=0x80000022"
+	architecture=amd64 staged=1
+	machine=(-cpu "max,$identity,model-id=Staged $profile on QEMU TCG" -m 1G
+		-smp "$(($4 * $5)),sockets=$4,cores=$5")
+	for ((node = 0; node < $4; node++)); do
+		machine+=(-object "memory-backend-ram,id=m$node,size=$((1024 / $4))M"
+			-numa "node,nodeid=$node,cpus=$((node * $5))-$((node * $5 + $5 - 1)),memdev=m$node")
+	done
+}
 
 choose_profile() {
 	local memory=(-object "memory-backend-ram,id=m0,size=512M"
@@ -29,12 +43,28 @@ choose_profile() {
 		architecture=arm64
 		machine=(-M virt -cpu "max,pauth-impdef=on" -m 768M -icount shift=0)
 		;;
+	# x-vof stands in for slow firmware, and emulation has no mitigations to offer.
+	ppc64le)
+		architecture=ppc64el
+		machine=(-M "pseries,x-vof=on" -cpu power10 -m 1G -icount shift=2
+			-M "cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off")
+		;;
+	skylake) on_stage GenuineIntel 6 85 2 2 ;;
+	icelake) on_stage GenuineIntel 6 106 1 4 ;;
+	sapphire-rapids) on_stage GenuineIntel 6 143 2 2 ;;
+	sapphire-rapids-kvm) on_stage GenuineIntel 6 143 1 4 ;;
+	sierra-forest) on_stage GenuineIntel 6 175 2 4 ;;
+	alder-lake) on_stage GenuineIntel 6 151 1 6 ;;
+	zen3) on_stage AuthenticAMD 25 1 2 2 ;;
+	zen4) on_stage AuthenticAMD 25 17 2 2 ;;
 	*) return 1 ;;
 	esac
 
 	case $architecture in
 	amd64) cpu=x86_64 console=ttyS0 image_in_tree=arch/x86/boot/bzImage ;;
 	arm64) cpu=aarch64 console=ttyAMA0 image_in_tree=arch/arm64/boot/Image ;;
+	ppc64el) cpu=ppc64 console=hvc0 image_in_tree=vmlinux ;;
 	esac
-	triplet=$cpu-linux-gnu
+	flavour=${architecture/ppc64el/powerpc64le}
+	triplet=${cpu/ppc64/powerpc64le}-linux-gnu
 }

@@ -107,7 +107,7 @@ class Kernel:
         return files | {"include/lab/faults.h": f"#define LAB_FAULT_NAMES {names}\n"}
 
     def _append_sources(self, files: dict[str, str]) -> None:
-        for path in sorted((HERE / "source").glob("*.[ch]")):
+        for path in sorted([*HERE.glob("source/*.[ch]"), *HERE.glob("stage/*.[ch]")]):
             text = files[f"include/lab/{path.name}"] = path.read_text()
             if path.suffix == ".h":
                 continue

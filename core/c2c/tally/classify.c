@@ -206,7 +206,9 @@ enum lm_c2c_source lm_c2c_classify_exactly(uint64_t data_source)
 		return remote ? LM_C2C_FROM_REMOTE_HITM : LM_C2C_FROM_LOCAL_HITM;
 	if (word.mem_snoopx & PERF_MEM_SNOOPX_PEER)
 		return remote ? LM_C2C_FROM_REMOTE_PEER : LM_C2C_FROM_LOCAL_PEER;
-	if (remote && (level == LM_C2C_FROM_L2 || level == LM_C2C_FROM_LLC))
+	/* Only a cache forwards, though Crestmont's driver gives that the level of memory. */
+	if (remote && (level == LM_C2C_FROM_L2 || level == LM_C2C_FROM_LLC ||
+		       word.mem_snoopx & PERF_MEM_SNOOPX_FWD))
 		return LM_C2C_FROM_REMOTE_CACHE;
 	return remote && level == LM_C2C_FROM_LOCAL_MEMORY ? LM_C2C_FROM_REMOTE_MEMORY : level;
 }
