@@ -100,10 +100,10 @@ static int store(const struct command_option *option, char *settings, int argc, 
 }
 
 /* By @letter, or by @name if that is 0. */
-static const struct absent_option *find_absent(const struct command *command, int letter,
+static const struct absent_option *find_absent(const struct absent_option *table, int letter,
 					       const char *name)
 {
-	for (const struct absent_option *option = command->absent; option && option->name; option++)
+	for (const struct absent_option *option = table; option && option->name; option++)
 		if (letter ? option->letter == letter : strcmp(option->name, name) == 0)
 			return option;
 	return NULL;
@@ -113,7 +113,7 @@ static int refuse_option(const struct command *command, int key, const char *wor
 {
 	AUTOFREE char *typed = xstrndup(word, strcspn(word, "="));
 	struct nearest nearest = { .typed = typed + strspn(typed, "-") };
-	const struct absent_option *absent = find_absent(command, optopt, nearest.typed);
+	const struct absent_option *absent = find_absent(command->absent, optopt, nearest.typed);
 
 	if (key == ':')
 		return FAIL(EXIT_BAD_INPUT, "%s needs a value; see 'linesman %s --help'", word,
@@ -182,19 +182,41 @@ static bool undo_flag(const struct command *command, char *settings, const char 
 	return false;
 }
 
+/* Whether getopt_long() has stopped at a `--` that an option follows. */
+static bool has_stopped_before_option(char **argv)
+{
+	return argv[optind] && argv[optind][0] == '-' && argv[optind][1];
+}
+
 static int parse_and_run(const struct command *command, struct lm_context *context, char *settings,
 			 int argc, char **argv)
 {
 	AUTOFREE char *letters = xcalloc(count_options(command) + 2, 3);
 	AUTOFREE struct option *names = xcalloc(count_options(command) + 2, sizeof(*names));
+	const struct absent_option *misread = NULL;
 	struct word_list operands;
-	int key;
 
 	describe_for_getopt(command, letters, names);
 	optind = 0;
-	while ((key = getopt_long(argc, argv, letters, names, NULL)) != -1) {
+	for (;;) {
+		int key = getopt_long(argc, argv, letters, names, NULL);
 		const struct command_option *option = option_of_key(command, key);
+		const struct absent_option *other = find_absent(misread, key, "");
 
+		if (key == -1) {
+			if (misread || !command->absent_after_dashes ||
+			    !has_stopped_before_option(argv))
+				break;
+			misread = command->absent_after_dashes;
+			argc -= optind - 1;
+			argv += optind - 1;
+			optind = 0;
+			continue;
+		}
+		if (other)
+			return FAIL(EXIT_BAD_INPUT,
+				    "after --, -%c is perf's --%s, which %s lacks: %s", key,
+				    other->name, command->name, other->advice);
 		if (key == HELP_KEY) {
 			print_command_help(stdout, command);
 			return EXIT_FINE;

@@ -79,6 +79,9 @@ struct command {
 	const char *examples; /* whole command lines, one to a line */
 	const struct command_option *options; /* ends with an empty row; NULL for none */
 	const struct absent_option *absent; /* likewise */
+	/* If set, options go on after a first `--`, but for these, which perf reads otherwise
+	 * there. */
+	const struct absent_option *absent_after_dashes;
 	const void *defaults; /* the settings before any option; NULL for all zero */
 	size_t settings_size;
 	enum operands operands;

@@ -10,11 +10,14 @@
 
 #include <linesman/c2c_recorder.h>
 
+#include <math.h>
 #include <string.h>
 
 #define DEFAULT_FILE "perf.data"
 #define DEFAULT_STACK_SIZE 8192 /* as in perf */
 #define STACK_SIZE_LIMIT 65528 /* the kernel's */
+#define FREQUENCY_LIMIT 1000000
+#define TIMER_FREQUENCY_LIMIT 100000 /* the kernel's timer does not go faster */
 
 struct settings {
 	const char *output;
@@ -23,7 +26,9 @@ struct settings {
 	struct foreground_request target;
 	struct word_list events;
 	long load_latency;
-	long frequency;
+	const char *frequency;
+	long delay_ms;
+	long proc_map_timeout;
 	long period;
 	long ring_pages;
 	bool user_only;
@@ -33,6 +38,7 @@ struct settings {
 	bool no_physical;
 	bool no_watchpoints;
 	bool no_allocations;
+	bool always_recorded;
 	bool verbose;
 	bool quiet;
 };
@@ -99,6 +105,31 @@ static int choose_events(const struct word_list *events, struct lm_memory_option
 	return EXIT_FINE;
 }
 
+static int choose_frequency(const struct lm_context *context, const struct settings *settings,
+			    struct lm_memory_options *memory)
+{
+	static const char limit[] = "/proc/sys/kernel/perf_event_max_sample_rate";
+	int64_t hertz;
+	char *end;
+
+	if (!settings->frequency)
+		return EXIT_FINE;
+	if (strcmp(settings->frequency, "max") == 0) {
+		if (lm_context_read_number(context, &hertz, "%s", limit) || hertz < 1)
+			return FAIL(EXIT_NOT_MEASURED, "-F max: cannot read %s", limit);
+		if (settings->source != LM_C2C_WITH_HARDWARE)
+			hertz = MIN(hertz, TIMER_FREQUENCY_LIMIT);
+	} else {
+		hertz = strtoll(settings->frequency, &end, 10);
+		if (*end || hertz < 1 || hertz > FREQUENCY_LIMIT)
+			return FAIL(EXIT_BAD_INPUT,
+				    "--freq takes max or a whole number from 1 to %d, not '%s'",
+				    FREQUENCY_LIMIT, settings->frequency);
+	}
+	memory->frequency = (uint64_t)hertz;
+	return EXIT_FINE;
+}
+
 /* perf c2c always asks for them, and fails without the right. Here they come when they can. */
 static bool wants_physical_addresses(const struct lm_context *context,
 				     const struct settings *settings)
@@ -138,6 +169,8 @@ static int check_settings(const struct settings *settings, const struct word_lis
 		return FAIL(EXIT_BAD_INPUT, "-u and -k exclude each other; give neither for both");
 	if (settings->frequency && settings->period)
 		return FAIL(EXIT_BAD_INPUT, "-F and -c exclude each other; give one");
+	if (target->seconds && (double)settings->delay_ms >= target->seconds * 1000)
+		return FAIL(EXIT_BAD_INPUT, "--duration includes --delay, so it must be longer");
 	if (settings->physical && settings->no_physical)
 		return FAIL(EXIT_BAD_INPUT, "--phys-data and --no-phys-data exclude each other");
 	if (strcmp(settings->output, "-") == 0 && isatty(STDOUT_FILENO))
@@ -255,6 +288,29 @@ static void sum_up(const struct settings *settings, const struct lm_c2c_recorder
 	warn_of_losses(summary);
 }
 
+/* Drains the recorder until it is time to stop, and enables it once @delay_ms are over. */
+static int follow(struct lm_c2c_recorder *recorder, struct foreground *foreground, long delay_ms,
+		  struct lm_error *err)
+{
+	double left_ms = (double)delay_ms;
+	int result = 0;
+
+	while (!result) {
+		int timeout_ms = lm_c2c_recorder_timeout_ms(recorder);
+		bool delayed = left_ms > 0;
+
+		if (!foreground_wait(foreground, lm_c2c_recorder_fd(recorder),
+				     delayed ? (int)fmin(ceil(left_ms), timeout_ms) : timeout_ms))
+			break;
+		left_ms = (double)delay_ms - foreground->elapsed * 1000;
+		result = delayed && left_ms <= 0 ? lm_c2c_recorder_enable(recorder, err)
+						 : lm_c2c_recorder_drain(recorder, err);
+	}
+	if (!result && left_ms > 0)
+		print_warning("the recording ended before the delay of -D did");
+	return result;
+}
+
 static int record(const struct lm_context *context, const struct settings *settings,
 		  const struct lm_c2c_recorder_options *options, struct foreground *foreground)
 {
@@ -275,10 +331,8 @@ static int record(const struct lm_context *context, const struct settings *setti
 	status = foreground_start(foreground);
 	if (status)
 		return status;
-	while (foreground_wait(foreground, lm_c2c_recorder_fd(recorder),
-			       lm_c2c_recorder_timeout_ms(recorder)))
-		if (lm_c2c_recorder_drain(recorder, &err))
-			return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
+	if (follow(recorder, foreground, settings->delay_ms, &err))
+		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
 	if (lm_c2c_recorder_finish(recorder, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
 	status = foreground_conclude(foreground);
@@ -293,13 +347,14 @@ static int run(struct lm_context *context, const void *given, const struct word_
 	const struct settings *settings = given;
 	struct foreground_request request = settings->target;
 	LM_OPTIONS(lm_memory_options, memory, .load_latency = (unsigned int)settings->load_latency,
-		   .frequency = (uint64_t)settings->frequency, .period = (uint64_t)settings->period,
-		   .user_only = settings->user_only, .kernel_only = settings->kernel_only,
+		   .period = (uint64_t)settings->period, .user_only = settings->user_only,
+		   .kernel_only = settings->kernel_only,
 		   .call_chains = settings->call_chains || settings->unwinding);
 	LM_OPTIONS(lm_c2c_recorder_options, options, .path = settings->output,
 		   .source = settings->source, .memory = &memory, .command_line = command_line(),
 		   .no_watchpoints = settings->no_watchpoints,
 		   .no_allocations = settings->no_allocations,
+		   .start_disabled = settings->delay_ms > 0,
 		   .ring_size = (size_t)(settings->ring_pages * sysconf(_SC_PAGESIZE)));
 	FOREGROUND(foreground);
 	int status;
@@ -311,6 +366,7 @@ static int run(struct lm_context *context, const void *given, const struct word_
 	request.command = operands->words;
 	request.stdout_is_ours = names_standard_output(settings->output);
 	status = choose_events(&settings->events, &memory) ?: choose_unwinding(settings->unwinding, &memory) ?: check_settings(settings, operands);
+	status = status ?: choose_frequency(context, settings, &memory);
 	if (status)
 		return status;
 	memory.physical_addresses = wants_physical_addresses(context, settings);
@@ -329,6 +385,8 @@ static const struct command_option options[] = {
 	OPTION('C', "cpu", "LIST", STRING, target.cpus, "record these CPUs, such as 0-3,8"),
 	OPTION(0, "duration", "S", NUMBER, target.seconds, "stop after S seconds, and end COMMAND",
 	       .minimum = 0.001, .maximum = 1e7),
+	OPTION('D', "delay", "MS", INTEGER, delay_ms, "start sampling after so many milliseconds",
+	       .maximum = 1e9),
 	OPTION('e', "event", "EVENT", LIST, events,
 	       "sample only these memory events; `-e list` shows them"),
 	OPTION('l', "ldlat", "CYCLES", INTEGER, load_latency,
@@ -339,8 +397,8 @@ static const struct command_option options[] = {
 	OPTION('g', NULL, NULL, FLAG, call_chains, "record call chains, by frame pointers"),
 	OPTION(0, "call-graph", "fp|dwarf[,BYTES]", STRING, unwinding,
 	       "the same; dwarf unwinds a copy of the stack (8192)"),
-	OPTION('F', "freq", "HZ", INTEGER, frequency, "take so many samples a second", .minimum = 1,
-	       .maximum = 1e6),
+	OPTION('F', "freq", "HZ", STRING, frequency,
+	       "take so many samples a second; max is the kernel's limit"),
 	OPTION('c', "count", "N", INTEGER, period, "sample every Nth hardware event instead",
 	       .minimum = 1, .maximum = 1e15),
 	OPTION('m', "mmap-pages", "N", INTEGER, ring_pages, "pages of ring buffer for each CPU",
@@ -354,6 +412,42 @@ static const struct command_option options[] = {
 	       "preload nothing into COMMAND to name its heap objects"),
 	OPTION('v', "verbose", NULL, FLAG, verbose, "show the events as they were opened"),
 	OPTION('q', "quiet", NULL, FLAG, quiet, "print only warnings and errors"),
+	OPTION('d', "data", NULL, FLAG, always_recorded,
+	       "accepted for perf's sake: addresses are always recorded"),
+	OPTION('W', "weight", NULL, FLAG, always_recorded,
+	       "likewise, for the latencies that hardware gives"),
+	OPTION('T', "timestamp", NULL, FLAG, always_recorded, "likewise, for times"),
+	OPTION(0, "sample-cpu", NULL, FLAG, always_recorded, "likewise, for CPUs"),
+	OPTION(0, "proc-map-timeout", "MS", INTEGER, proc_map_timeout,
+	       "likewise: a process's mappings are always read whole", .maximum = 1e10),
+	{ 0 },
+};
+
+#define NO_BRANCHES "it records no branches; -g records call chains"
+#define NO_CLOCKS "it cannot choose the clock"
+#define NO_USERS "name the processes with -p"
+#define ONE_FILE "it writes one file, from start to end; --delay and --duration bound it"
+
+static const struct absent_option absent_options[] = {
+	{ 'b', "branch-any", NO_BRANCHES },
+	{ 'j', "branch-filter", NO_BRANCHES },
+	{ 0, "clockid", NO_CLOCKS },
+	{ 0, "uid", NO_USERS },
+	{ 'G', "cgroup", NO_USERS },
+	{ 'i', "no-inherit", "new threads and children are always recorded" },
+	{ 'z', "compression-level", "compress the file afterwards" },
+	{ 'r', "realtime", "run it under chrt" },
+	{ 0, "control", ONE_FILE },
+	{ 0, "overwrite", ONE_FILE },
+	{ 'S', "snapshot", ONE_FILE },
+	{ 0, "switch-output", ONE_FILE },
+	{ 0 },
+};
+
+/* perf c2c passes what follows `--` to perf record, which has other uses for these letters. */
+static const struct absent_option absent_after_dashes[] = {
+	{ 'k', "clockid", NO_CLOCKS "; for the kernel only, write --all-kernel" },
+	{ 'u', "uid", NO_USERS "; for user space only, write --all-user" },
 	{ 0 },
 };
 
@@ -370,11 +464,14 @@ static const struct command c2c_record = {
 		"\n"
 		"Recording ends with the command, after --duration, or on Ctrl-C or SIGTERM. Only\n"
 		"then is an earlier file replaced. The exit status is the command's. Beside\n"
-		"-p, -t, -a or -C, the command only says how long to record.",
+		"-p, -t, -a or -C, the command only says how long to record. As in perf, options\n"
+		"may also follow a first --.",
 	.examples = "linesman c2c record -- ./server --bench\n"
 		    "linesman c2c record -p 4242 --duration 10 -o server.data\n"
 		    "linesman c2c record --source hardware -a -g -l 60 -- sleep 5",
 	.options = options,
+	.absent = absent_options,
+	.absent_after_dashes = absent_after_dashes,
 	.defaults = &(const struct settings){ .output = DEFAULT_FILE },
 	.settings_size = sizeof(struct settings),
 	.operands = OPERANDS_COMMAND,

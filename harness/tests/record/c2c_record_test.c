@@ -196,6 +196,45 @@ Test(c2c_record, lists_the_machines_events)
 	assert_contains(RECORD_ON(FIXTURE_GUEST_WITHOUT_PMU, "-e", "list").out, "no PMU");
 }
 
+Test(c2c_record, options_may_follow_the_first_dashes_as_in_perf)
+{
+	struct run run;
+
+	need_sampling();
+	run = RECORD("-q", "--", "-g", "-o", "a.data", "--", "echo", "-o", "--", "b");
+	assert_status(run, 0);
+	cr_assert_str_eq(run.out, "-o -- b\n");
+	assert_status(RECORD("--", "--output=b.data", "-d", "--proc-map-timeout", "9", "true"), 0);
+	cr_assert(records_in("a.data", "EXIT") == 1 && records_in("b.data", "EXIT") == 1);
+	assert_status(RECORD("--", "-q", "--", "-q"), 127);
+}
+
+Test(c2c_record, the_highest_frequency_is_the_kernels_limit)
+{
+	long limit =
+		strtol(RUN("cat", "/proc/sys/kernel/perf_event_max_sample_rate").out, NULL, 10);
+	struct run run;
+
+	need_sampling();
+	run = RECORD_ON(FIXTURE_IMPOSTOR, "--source=hardware", "-v", "-u", "-F", "max", "true");
+	assert_status(run, 0);
+	assert_contains(run.err, text_of("frequency %ld,", limit));
+	assert_status(RECORD("--source=timer", "-F", "max", "true"), 0);
+}
+
+Test(c2c_record, nothing_is_sampled_until_the_delay_is_over)
+{
+	static const char spin[] = "i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done";
+	struct run run;
+
+	need_sampling();
+	run = RECORD("--source=timer", "--delay", "1000000", "sh", "-c", spin);
+	assert_contains(run.err, "ended before the delay");
+	cr_assert(records_in("perf.data", "SAMPLE") == 0 && records_in("perf.data", "MMAP2") > 0);
+	assert_status(RECORD("--source=timer", "-D", "1", "sh", "-c", spin), 0);
+	cr_assert_gt(records_in("perf.data", "SAMPLE"), 0);
+}
+
 Test(c2c_record, bad_usage_is_refused_with_the_remedy)
 {
 	static const char *const cases[][4] = {
@@ -208,6 +247,11 @@ Test(c2c_record, bad_usage_is_refused_with_the_remedy)
 		{ "--source=timer", "-F1000000", "true", "100000 or less" },
 		{ "--call-graph", "lbr", "true", "takes fp or dwarf" },
 		{ "--call-graph", "dwarf,1M", "true", "1 to 65528 bytes" },
+		{ "-F", "most", "true", "takes max or a whole number" },
+		{ "-D2000", "--duration=1", "true", "must be longer" },
+		{ "--", "-u", "1000", "-u is perf's --uid" },
+		{ "--", "-kmono", "true", "-k is perf's --clockid" },
+		{ "--", "-b", "true", "lacks perf's -b" },
 		{ "-F9", "-c9", "true", "exclude each other" },
 	};
 
