@@ -3,6 +3,8 @@
 VERSION := 0.1.0
 SOVERSION := 0
 
+$(if $(filter 3.% 4.0 4.1,$(MAKE_VERSION)),$(error The build needs GNU make 4.2, or later))
+
 BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g

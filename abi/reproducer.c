@@ -62,6 +62,7 @@ void print_reproducer(const struct check *check, enum kind chosen)
 	       " */\n"
 	       "#define _GNU_SOURCE 1\n",
 	       numa ? "numa" : "abi", result_name(check, chosen), check->promise, check->name);
+	print_files("include/", ".h", "");
 	print_files("abi/rig/", ".h", "");
 	print_files(numa ? "abi/numa/" : "abi/checks/", ".h", "");
 	print_files(check->file, "", check->name);

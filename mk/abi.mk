@@ -2,14 +2,15 @@
 # which it cuts reproducers.
 
 # In the order in which one file can hold them.
-ABI_HEADERS := $(patsubst %,abi/rig/%.h,check machine event ring task clock source stage signals \
+ABI_HEADERS := include/old_headers.h \
+	$(patsubst %,abi/rig/%.h,attr check machine event ring task clock source stage signals \
 	runner) $(wildcard abi/checks/*.h abi/numa/*.h)
 ABI_PARTS := $(sort $(wildcard abi/rig/*.c abi/checks/*.c abi/numa/*.c abi/numa/checks/*.c))
 ABI_EMBEDDED := $(BUILD)/objects/abi/sources.txt
-ABI_INCLUDES := -Iabi -DSOURCES='"$(ABI_EMBEDDED)"'
+ABI_INCLUDES := -Iabi -Iinclude -DSOURCES='"$(ABI_EMBEDDED)"'
 
 $(ABI_EMBEDDED): $(ABI_HEADERS) $(ABI_PARTS) $(LINKER_SETTINGS)
-	$(call step,JOIN) awk 'FNR == 1 { print "@" FILENAME } { print }' $(filter abi/%,$^) >$@
+	$(call step,JOIN) awk 'FNR == 1 { print "@" FILENAME } { print }' $(filter %.c %.h,$^) >$@
 
 $(BUILD)/objects/abi/reproducer.o: $(ABI_EMBEDDED)
 

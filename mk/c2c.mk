@@ -5,8 +5,8 @@ GENERATOR_OBJECTS := $(patsubst core/tests/support/%.c,$(BUILD)/objects/generato
 	$(wildcard core/tests/support/generator*.c))
 
 $(BUILD)/objects/generator/%.o: core/tests/support/%.c $(COMPILER_SETTINGS) | $(BUILD)/dependencies-found
-	$(call step,CC) $(CC) $(LANGUAGE) $(WARNINGS) -Icore/tests $(CPPFLAGS) $(CFLAGS) -O2 \
-		-MMD -MP -c $< -o $@
+	$(call step,CC) $(CC) $(LANGUAGE) $(WARNINGS) -Iinclude -Icore/tests $(CPPFLAGS) $(CFLAGS) \
+		-O2 -MMD -MP -c $< -o $@
 
 $(BUILD)/objects/workloads/generate_recording.o: WORKLOAD_INCLUDES += -Icore/tests
 $(BUILD)/lint/workloads/generate_recording.c.ok: WORKLOAD_INCLUDES += -Icore/tests

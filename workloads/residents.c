@@ -6,6 +6,7 @@
  *   namespace TID INDEX DEVICE INODE
  *   mapping START SIZE PROTECTION SHARED OFFSET INODE xPATH
  */
+#include "old_headers.h"
 #include "support/arguments.h"
 #include "support/memory.h"
 #include "support/threads.h"

@@ -4,10 +4,6 @@
 #include <sys/mount.h>
 #include <sys/uio.h>
 
-#ifndef SYS_set_mempolicy_home_node
-#define SYS_set_mempolicy_home_node 450
-#endif
-
 #define LAYOUT_LIMIT 64
 #define CROWDED_ONE_IN 50
 

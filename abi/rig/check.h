@@ -2,11 +2,12 @@
 #ifndef LINESMAN_ABI_CHECK_H
 #define LINESMAN_ABI_CHECK_H
 
+#include "rig/attr.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/hw_breakpoint.h>
-#include <linux/perf_event.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>

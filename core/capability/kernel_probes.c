@@ -2,6 +2,7 @@
 #include "capability/survey.h"
 #include "language.h"
 #include "machine/status.h"
+#include "old_headers.h"
 
 #include <linesman/event.h>
 #include <linesman/tracepoint.h>

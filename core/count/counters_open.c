@@ -4,6 +4,7 @@
 #include "count/counters.h"
 #include "count/stay_timers.h"
 #include "event/names.h"
+#include "old_headers.h"
 
 #include <string.h>
 

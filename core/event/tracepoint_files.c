@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "event/tracepoint.h"
 #include "nearest.h"
+#include "old_headers.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,6 +1,7 @@
 #include "record/layout.h"
 
 #include "language.h"
+#include "old_headers.h"
 
 #define MEMBER(type, name_, form_, kind_, member, ...)                                             \
 	{                                                                                          \

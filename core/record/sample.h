@@ -3,6 +3,7 @@
 #define LM_RECORD_SAMPLE_H
 
 #include "base/cursor.h"
+#include "old_headers.h"
 #include "record/packer.h"
 #include "record/recording.h"
 

@@ -1,4 +1,5 @@
 /* Decodes samples. This is the reader's hot path: it copies no array and allocates nothing. */
+#include "old_headers.h"
 #include "record/byte_order.h"
 #include "record/sample.h"
 

@@ -1,4 +1,5 @@
 /* Encodes samples as the kernel lays them out. */
+#include "old_headers.h"
 #include "record/sample.h"
 
 static void word_if(struct lm_packer *packer, uint64_t present, uint64_t value)

@@ -1,5 +1,6 @@
 /* Walks a record's fields for printers. */
 #include "machine/cpu_map.h"
+#include "old_headers.h"
 #include "record/layout.h"
 #include "record/recording.h"
 

@@ -1,6 +1,7 @@
 #include "record/writer_header.h"
 
 #include "base/error.h"
+#include "old_headers.h"
 
 /* For events that have no id of their own. The kernel counts up from 1. */
 #define FIRST_INVENTED_ID (1ULL << 48)

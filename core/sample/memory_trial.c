@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "clock.h"
 #include "machine/cpu_map.h"
+#include "old_headers.h"
 #include "sample/memory_source.h"
 
 #include <inttypes.h>

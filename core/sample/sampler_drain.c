@@ -1,6 +1,7 @@
 /* From the rings to the sink: waiting, ordering and accounting for what was lost. */
 #include "base/error.h"
 #include "clock.h"
+#include "old_headers.h"
 #include "sample/sampler.h"
 
 #include <poll.h>

@@ -1,6 +1,7 @@
 /* Opens a sampler's events on every thread and CPU of its target. */
 #include "base/array.h"
 #include "base/error.h"
+#include "old_headers.h"
 #include "sample/sampler.h"
 
 #include <linesman/event.h>

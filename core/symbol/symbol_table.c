@@ -6,7 +6,11 @@
 
 /* libiberty would declare basename() differently from the C library. */
 #define HAVE_DECL_BASENAME 1
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* where Red Hat's binutils-devel has it */
+#endif
 
 static void add_symbol(struct lm_spans *symbols, const struct lm_elf_file *file,
 		       const GElf_Sym *symbol, const char *name)

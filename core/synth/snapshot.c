@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/options.h"
 #include "language.h"
+#include "old_headers.h"
 #include "synth/namespaces.h"
 #include "synth/proc_text.h"
 

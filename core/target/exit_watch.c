@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "language.h"
 #include "machine/status.h"
+#include "old_headers.h"
 
 #include <fcntl.h>
 #include <poll.h>

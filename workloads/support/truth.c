@@ -1,6 +1,7 @@
 #include "support/truth.h"
 
 #include "language.h"
+#include "old_headers.h"
 #include "support/arguments.h"
 
 #include <errno.h>

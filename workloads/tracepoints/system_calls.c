@@ -1,4 +1,5 @@
 /* System calls whose arguments, results, threads, times and CPUs are known. */
+#include "old_headers.h"
 #include "support/arguments.h"
 #include "support/threads.h"
 #include "support/truth.h"

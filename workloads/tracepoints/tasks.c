@@ -1,4 +1,5 @@
 /* Known switches, faults, signals, renamings, forks and execs. */
+#include "old_headers.h"
 #include "support/arguments.h"
 #include "support/memory.h"
 #include "support/threads.h"

@@ -1,5 +1,6 @@
 #include "support/generator_header.h"
 
+#include "old_headers.h"
 #include "support/generator_buffer.h"
 
 #include <errno.h>
@@ -51,8 +52,10 @@ static void put_attribute(const struct generated_machine *machine, struct buffer
 		.comm = !event,
 		.task = !event,
 	};
+	char written[PERF_ATTR_SIZE_VER7] = { 0 };
 
-	put(out, &attr, PERF_ATTR_SIZE_VER7);
+	memcpy(written, &attr, sizeof(attr) < sizeof(written) ? sizeof(attr) : sizeof(written));
+	put(out, written, sizeof(written));
 }
 
 static void put_events(const struct generated_machine *machine, struct buffer *out)

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/memory.h"
+#include "old_headers.h"
 
 #include <linesman/custom.h>
 

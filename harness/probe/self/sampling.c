@@ -1,4 +1,5 @@
 /* Routines that let a counter overflow. They read the ring themselves, to judge only the kernel. */
+#include "old_headers.h"
 #include "probe/self/routine.h"
 
 #include <fcntl.h>
