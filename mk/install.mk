@@ -7,8 +7,8 @@ LIBDIR ?= $(PREFIX)/lib
 ROOT = $(DESTDIR)$(PREFIX)
 HEADERS := $(wildcard core/include/linesman/*.h)
 DIST_NAME := linesman-$(VERSION)
-DIST_CONTENTS := .ci .clang-format .clang-tidy .gitignore CONTRIBUTING.md LICENSE Makefile \
-	README.md abi ci core docs harness include mk results suites workloads
+DIST_CONTENTS := .ci .clang-format .clang-tidy .gitignore $(wildcard *.md) LICENSE Makefile \
+	abi ci core docs harness include mk results suites workloads
 
 # A library in a system folder is found through the loader's cache.
 refresh_loader = if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then ldconfig || true; fi
@@ -26,23 +26,40 @@ umask 022; { \
 } >"$(3)$(2)/pkgconfig/linesman.pc"
 endef
 
-.PHONY: install uninstall deb dist abi-check abi-baseline
+.PHONY: install install-program uninstall deb dist abi-check abi-baseline
 
-install: all $(STATIC_LIBRARY)
+# What writes the man pages. A cross build names a program that runs here.
+DESCRIBER = $(PROGRAM)
+SHIPPED_SCRIPTS := ci/check-vm ci/install-deps $(wildcard ci/labs/* ci/guest/*.sh) ci/guest/init \
+	ci/guest/compare-statuses
+
+# The manual's links to files that are installed elsewhere.
+RELINK := -e 's,\]\((\.\./)?core/examples,](\1examples,g' \
+	-e 's,\]\((\.\./)?results/([^/)]*\.schema\.json),](\1../../linesman/schemas/\2,g' \
+	-e 's,\]\((\.\./)?(suites/|ci/labs|ci/check-vm),](\1../../linesman/\2,g'
+
+install: all install-program $(STATIC_LIBRARY)
+	$(call install_library,$(PREFIX),$(LIBDIR),$(DESTDIR))
+	@$(refresh_loader)
+
+install-program: $(PROGRAM) $(WORKLOADS) $(DATA)
 	install -D -m 755 -t "$(ROOT)/bin" $(PROGRAM)
 	install -D -m 755 -t "$(ROOT)/libexec/linesman" $(WORKLOADS)
 	for file in $(patsubst $(BUILD)/share/%,%,$(DATA)); do \
 		install -D -m 644 $(BUILD)/share/$$file "$(ROOT)/share/linesman/$$file" || exit; \
 	done
+	for file in $(SHIPPED_SCRIPTS); do \
+		install -D -m $$(test -x $$file && echo 755 || echo 644) $$file \
+			"$(ROOT)/share/linesman/$$file" || exit; \
+	done
 	install -D -m 644 -t "$(ROOT)/share/linesman/schemas" results/*.schema.json
-	install -D -m 644 -t "$(ROOT)/share/doc/linesman" README.md LICENSE
+	install -D -m 644 -t "$(ROOT)/share/doc/linesman" *.md LICENSE
 	install -D -m 644 -t "$(ROOT)/share/doc/linesman/docs" docs/*.*
 	install -D -m 644 -t "$(ROOT)/share/doc/linesman/examples" core/examples/*.c
-	$(call install_library,$(PREFIX),$(LIBDIR),$(DESTDIR))
+	cd "$(ROOT)/share/doc/linesman" && sed -E -i $(RELINK) *.md docs/*.md
 	install -d "$(ROOT)/share/bash-completion/completions"
-	umask 022; $(PROGRAM) help --man "$(ROOT)/share/man/man1"
-	umask 022; $(PROGRAM) help --bash >"$(ROOT)/share/bash-completion/completions/linesman"
-	@$(refresh_loader)
+	umask 022; $(DESCRIBER) help --man "$(ROOT)/share/man/man1"
+	umask 022; $(DESCRIBER) help --bash >"$(ROOT)/share/bash-completion/completions/linesman"
 
 uninstall:
 	rm -rf "$(ROOT)/libexec/linesman" "$(ROOT)/share/linesman" "$(ROOT)/share/doc/linesman" \

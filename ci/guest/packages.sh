@@ -74,3 +74,15 @@ fetch_sysroot() {
 	sysroot=$cache/sysroot-$architecture
 	unpack "$sysroot" with-dependencies "${libraries[@]}"
 }
+
+# Sets `compiler` to one for $sysroot. make splits CC at spaces, so it goes by a link in folder $1.
+choose_compiler() {
+	local link=$1/sysroot
+	ln -sfn "$sysroot" "$link"
+	# Debian's cross compiler looks in its own C library before the sysroot's. The two can be
+	# different updates, whose headers do not mix, so all comes from the sysroot.
+	# shellcheck disable=SC2034 # for the caller
+	compiler=("$triplet-gcc" "--sysroot=$link" -nostdinc "-B$link/usr/lib/$triplet"
+		-isystem "$("$triplet-gcc" -print-file-name=include)"
+		-isystem "$link/usr/include/$triplet" -isystem "$link/usr/include")
+}

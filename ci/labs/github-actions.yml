@@ -1,4 +1,5 @@
-# Copy to .github/workflows/linesman.yml. It expects linesman's source at the top of the checkout.
+# Copy to .github/workflows/linesman.yml. Set the repository's variable LINESMAN_BUNDLE_URL to
+# where you keep the file that `make bundle` made.
 name: linesman
 
 on:
@@ -18,16 +19,18 @@ jobs:
     env:
       CHECK_ARGS: --require perf-events # add, say, --require hitm --known known.yaml
     steps:
-      - uses: actions/checkout@v4
-      - name: Build
-        run: sudo ci/install-deps build && make "-j$(nproc)"
-      # Ubuntu forbids perf events to users, and tracepoints need root anywhere. Through make, every
-      # exit status but 0 would become 2.
+      - uses: actions/checkout@v4 # for your own suites and known failures
+      - name: Fetch linesman
+        shell: bash
+        env:
+          BUNDLE_URL: ${{ vars.LINESMAN_BUNDLE_URL }}
+        run: mkdir -p linesman && curl -fsSL "$BUNDLE_URL" | tar -xz -C linesman --strip-components 1
+      # Ubuntu forbids perf events to users, and tracepoints need root anywhere.
       - name: Check this machine
         run: |
           read -ra arguments <<<"$CHECK_ARGS"
           trap 'sudo chown -R "$(id -u)" results' EXIT
-          sudo build/linesman check --out results/latest "${arguments[@]}"
+          sudo linesman/bin/linesman check --out results/latest "${arguments[@]}"
       - name: Summarise
         if: ${{ !cancelled() }}
         run: sed 's/^/    /' results/latest/results.ktap >>"$GITHUB_STEP_SUMMARY"

@@ -1,5 +1,6 @@
-# Copy to .github/workflows/linesman-regressions.yml. It expects linesman's source at the top of
-# the checkout, and always the same machine: runs of different machines are no history.
+# Copy to .github/workflows/linesman-regressions.yml. Set the repository's variable
+# LINESMAN_BUNDLE_URL to where you keep the file that `make bundle` made. The runner needs hyperfine
+# and perf, and must always be the same machine: runs of different machines are no history.
 name: linesman regressions
 
 on:
@@ -24,12 +25,15 @@ jobs:
       BENCH_ARGS: --filter compute --filter system-calls --filter start-up-warm
     steps:
       - uses: actions/checkout@v4
-      - name: Build
-        run: sudo ci/install-deps build bench && make -j"$(nproc)"
+      - name: Fetch linesman
+        shell: bash
+        env:
+          BUNDLE_URL: ${{ vars.LINESMAN_BUNDLE_URL }}
+        run: mkdir -p linesman && curl -fsSL "$BUNDLE_URL" | tar -xz -C linesman --strip-components 1
       - name: Check, time, and compare with earlier runs
         run: >-
-          sudo --preserve-env=CHECK_ARGS,BENCH_ARGS LINESMAN=build/linesman
-          ci/labs/regression-gate "$HISTORY" results/latest
+          sudo --preserve-env=CHECK_ARGS,BENCH_ARGS
+          linesman/share/linesman/ci/labs/regression-gate "$HISTORY" results/latest
       - name: Summarise
         if: ${{ !cancelled() }}
         run: |

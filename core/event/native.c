@@ -29,16 +29,25 @@ static struct {
 	__typeof__(pfm_get_os_event_encoding) *get_os_event_encoding;
 } pfm = { .once = PTHREAD_ONCE_INIT };
 
-#define BIND(function) (pfm.function = dlsym(library, "pfm_" #function))
+/* A static program cannot load libraries, so the bundle's is linked with this one. */
+#pragma weak pfm_initialize
+#pragma weak pfm_strerror
+#pragma weak pfm_find_event
+#pragma weak pfm_get_pmu_info
+#pragma weak pfm_get_event_next
+#pragma weak pfm_get_event_info
+#pragma weak pfm_get_event_attr_info
+#pragma weak pfm_get_os_event_encoding
+
+#define BIND(function) (pfm.function = library ? dlsym(library, "pfm_" #function) : pfm_##function)
 
 static void load_library(void)
 {
-	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
+	void *library = pfm_initialize ? NULL : dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
 
-	pfm.ready = library && BIND(initialize) && BIND(strerror) && BIND(find_event) &&
-		    BIND(get_pmu_info) && BIND(get_event_next) && BIND(get_event_info) &&
-		    BIND(get_event_attr_info) && BIND(get_os_event_encoding) &&
-		    pfm.initialize() == PFM_SUCCESS;
+	pfm.ready = BIND(initialize) && BIND(strerror) && BIND(find_event) && BIND(get_pmu_info) &&
+		    BIND(get_event_next) && BIND(get_event_info) && BIND(get_event_attr_info) &&
+		    BIND(get_os_event_encoding) && pfm.initialize() == PFM_SUCCESS;
 }
 
 static int need_library(struct lm_error *err)

@@ -3,14 +3,14 @@
 
 #include "input/yaml_tree.h"
 
-/* Runs @script in a checkout where all but linesman does nothing, and sudo only runs its words. */
+/* Runs @script where curl yields a bundle of this build, and sudo only runs its words. */
 static struct run run_job(const char *script, const char *arguments)
 {
-	RUN("mkdir", "-p", "build", "ci");
-	RUN("ln", "-sf", build_path("linesman"), "build/linesman");
-	RUN("ln", "-sf", "/bin/true", "ci/install-deps");
+	RUN("mkdir", "-p", "top/bin");
+	RUN("ln", "-sf", build_path("linesman"), "top/bin/linesman");
 	setenv("CHECK_ARGS", arguments, 1);
-	return RUN("bash", "-ec", text_of("make() { :; }; sudo() { \"$@\"; }\n%s", script));
+	return RUN("bash", "-ec",
+		   text_of("curl() { tar -cz top; }; sudo() { \"$@\"; }\n%s", script));
 }
 
 /* The shell commands of a template: GitLab's `script` and GitHub's `run`, but for the summary. */
