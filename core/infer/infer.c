@@ -18,6 +18,7 @@
 /* Enough to get out of an unoptimised std::lock_guard. */
 #define CALLER_LIMIT 5
 
+#define TRAP_TIME 25000 /* the most that a watchpoint hit takes, in nanoseconds */
 #define REFUSAL_LIMIT 8 /* rounds in a row */
 
 struct lm_infer {
@@ -147,7 +148,10 @@ static int recover(struct lm_infer *infer, struct lm_roster_thread *thread,
 	block->outcome = LM_TICK_KERNEL;
 	thread->last_tick = tick->time;
 	thread->last_cpu = tick->cpu;
-	if ((tick->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
+	/* A tick that falls due during a watchpoint's trap lands after the access, as if on a
+	 * stall. */
+	if ((tick->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER ||
+	    tick->time < thread->hit_time + TRAP_TIME)
 		return 0;
 	result = lm_routine_cache_find(&infer->routines, infer->resolver, tick->pid, tick->ip,
 				       &located, err);
@@ -225,9 +229,23 @@ static int take_unwound_tick(struct lm_infer *infer, const struct lm_sample *sam
 	return take_tick(infer, &tick, err);
 }
 
+/* An access that covers several watched words hits each, and is still one. */
+static bool is_echo(struct lm_roster_thread *thread, const struct lm_access *access,
+		    const struct lm_watch_hit *hit)
+{
+	if (thread->hit_ip == access->ip && thread->hit_address == access->address &&
+	    thread->hit_word != hit->word && hit->time < thread->hit_time + TRAP_TIME)
+		return true;
+	thread->hit_ip = access->ip;
+	thread->hit_address = access->address;
+	thread->hit_word = hit->word;
+	thread->hit_time = hit->time;
+	return false;
+}
+
 static int take_hit(struct lm_infer *infer, struct lm_watch_hit *hit, struct lm_error *err)
 {
-	const struct lm_roster_thread *thread = lm_table_find(&infer->roster.threads, &hit->tid);
+	struct lm_roster_thread *thread = lm_table_find(&infer->roster.threads, &hit->tid);
 	const struct lm_moment moment = { hit->time, hit->pid, hit->tid, hit->cpu, NULL, 0 };
 	struct lm_located_routine located;
 	struct lm_access access;
@@ -240,6 +258,8 @@ static int take_hit(struct lm_infer *infer, struct lm_watch_hit *hit, struct lm_
 	    !lm_routine_explain_hit(located.routine, located.start, &hit->state, hit->word,
 				    LM_WORD_SIZE, &access))
 		return result;
+	if (thread && is_echo(thread, &access, hit))
+		return 0;
 	if (hit->complete)
 		access.flags |= LM_ACCESS_COMPLETE;
 	lm_recall_hit(&infer->recall, hit->tid, hit->time, &access);

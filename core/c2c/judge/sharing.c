@@ -22,6 +22,8 @@
 #define HIT_TIME 12000
 #define TRANSFER_TIME 300.0
 #define LEAST_TIMED_STORES 6
+/* Stores further apart cost too little to tell from the rest of a stall. */
+#define SLOWEST_STORES 10000.0
 
 struct lm_judge *lm_judge_new(unsigned int line_size)
 {
@@ -49,7 +51,8 @@ static double store_pressure(const struct lm_visit *burst)
 {
 	double between = (double)(burst->last - burst->first) - (double)HIT_TIME * burst->hits;
 
-	if (burst->stores < LEAST_TIMED_STORES || burst->repeats < LEAST_TIMED_STORES - 1)
+	if (burst->stores < LEAST_TIMED_STORES || 2 * burst->repeats < burst->hits ||
+	    between > SLOWEST_STORES * burst->stores)
 		return 0;
 	return TRANSFER_TIME / MAX(between / burst->stores, TRANSFER_TIME);
 }
@@ -272,6 +275,17 @@ static uint64_t mask_of(const struct lm_judge *judge, unsigned int offset, unsig
 	return UINT64_MAX >> (63 - last) & UINT64_MAX << offset / grain;
 }
 
+/* One visit may be several instructions on the same bytes, as memset()'s is. A loop comes back. */
+static bool enter_instruction(struct lm_visit *burst, uint64_t ip)
+{
+	const uint64_t bits[] = { 1ULL << ip % 64, 1ULL << ip % 61 };
+	bool known = burst->instructions[0] & bits[0] && burst->instructions[1] & bits[1];
+
+	burst->instructions[0] |= bits[0];
+	burst->instructions[1] |= bits[1];
+	return known;
+}
+
 static int count_hit(struct lm_judge *judge, struct lm_visit *burst,
 		     const struct lm_judge_access *access, uint64_t bytes)
 {
@@ -280,7 +294,8 @@ static int count_hit(struct lm_judge *judge, struct lm_visit *burst,
 	if (burst->hits < UINT16_MAX) {
 		burst->hits++;
 		burst->stores += writes;
-		burst->repeats += (bytes & (burst->touched | burst->vague)) != 0;
+		burst->repeats += enter_instruction(burst, access->ip) &&
+				  bytes & (burst->touched | burst->vague);
 	}
 	if (!(access->flags & LM_ACCESS_COMPLETE))
 		return 0;

@@ -23,6 +23,7 @@ struct lm_judge_access {
 	uint64_t time; /* nanoseconds; 0 throughout when the recording has none */
 	/* Inferred: the sample's period, in nanoseconds. Hardware: 1 for a HITM or peer hit. */
 	uint64_t cost;
+	uint64_t ip; /* matters for watchpoint hits */
 	uint32_t tid;
 	int32_t cpu; /* -1 when not recorded */
 	uint16_t offset; /* in the line */

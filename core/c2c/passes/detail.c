@@ -144,6 +144,7 @@ static int testify(const struct lm_detail_counter *counter, const struct lm_hot_
 	struct lm_judge_access testimony = {
 		.time = hot->time,
 		.cost = counter->inferred ? hot->weight : hot->transfer,
+		.ip = hot->ip,
 		.tid = hot->tid,
 		.cpu = hot->cpu,
 		.offset = hot->address & (counter->line_size - 1),

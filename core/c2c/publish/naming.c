@@ -288,7 +288,8 @@ static bool is_slight(const struct lm_c2c_line *line, uint64_t samples, uint64_t
 	       samples * one_in < lm_c2c_count(line->stats, LM_C2C_NR_ENTRIES);
 }
 
-bool lm_c2c_is_incidental(const struct lm_c2c_line *line, const struct lm_c2c_access *access)
+/* Set-up, a final sum or free() may see the line as another type, and must not name it. */
+static bool is_incidental(const struct lm_c2c_line *line, const struct lm_c2c_access *access)
 {
 	return is_slight(line, lm_c2c_count(access->stats, LM_C2C_NR_ENTRIES), access->metric);
 }
@@ -303,7 +304,7 @@ static const struct lm_field *leading_field(const struct lm_c2c_line *line,
 	for (size_t i = 0; i < line->access_count; i++) {
 		const struct lm_c2c_access *access = line->accesses[i];
 
-		if (fields[i] && !lm_c2c_is_incidental(line, access) &&
+		if (fields[i] && !is_incidental(line, access) &&
 		    (!best || (COMPARE(access->metric, best->metric)
 				       ?: COMPARE(access->reads + access->writes,
 						  best->reads + best->writes)) > 0)) {
@@ -345,7 +346,7 @@ static void drop_stray_names(struct lm_c2c *c2c, const struct lm_c2c_line *line,
 	for (size_t i = 0; i < line->access_count; i++) {
 		struct lm_c2c_access *access = (struct lm_c2c_access *)line->accesses[i];
 
-		if (!fields[i] || access->object == kept || !lm_c2c_is_incidental(line, access) ||
+		if (!fields[i] || access->object == kept || !is_incidental(line, access) ||
 		    is_known_by_address(c2c, access))
 			continue;
 		if (!is_stray_object(line, access->object)) {

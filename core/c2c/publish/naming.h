@@ -12,8 +12,6 @@ int lm_c2c_spell_source(struct lm_c2c *c2c, const struct lm_source *source, cons
  */
 int lm_c2c_name_access(struct lm_c2c *c2c, const struct lm_row *row, struct lm_c2c_access *access,
 		       const struct lm_field **field);
-/* Set-up, a final sum or free() may see the line as another type, and must not name it. */
-bool lm_c2c_is_incidental(const struct lm_c2c_line *line, const struct lm_c2c_access *access);
 /* @fields has the field of each of the line's accesses, or NULL. Stray ones lose theirs. */
 int lm_c2c_name_line(struct lm_c2c *c2c, struct lm_line_detail *detail,
 		     const struct lm_field **fields);

@@ -131,9 +131,9 @@ Test(c2c_inferred, a_store_is_charged_with_the_lock_that_waits_for_it)
 	cr_expect_gt(cost_of_stores(6 * MICROSECOND, false), 0.9);
 }
 
-Test(c2c_inferred, a_seldom_store_is_charged_no_more_than_its_transfers_can_take)
+Test(c2c_inferred, a_seldom_store_is_not_charged)
 {
-	cr_expect_lt(cost_of_stores(100 * MICROSECOND, false), 0.01);
+	cr_expect_eq(cost_of_stores(100 * MICROSECOND, false), 0);
 }
 
 Test(c2c_inferred, a_store_that_mostly_goes_to_other_lines_is_not_charged)

@@ -255,6 +255,22 @@ Test(sharing_judge, a_reader_that_only_watchpoints_see_counts_unless_it_is_rare)
 	cr_expect_eq(verdict(), LM_VERDICT_UNCONTENDED);
 }
 
+Test(sharing_judge, several_instructions_on_the_same_bytes_are_one_rare_visit)
+{
+	for (int round = 0; round < 1000; round++) {
+		tick(round, 1, 0, WRITE);
+		for (int i = 0; round % 10 == 0 && i < 6; i++) {
+			struct lm_judge_access access = tick_of(round, 2, 0, WRITE);
+
+			access.role = LM_ACCESS_WATCHED;
+			access.cost = 0;
+			access.ip = 7 * i;
+			add(access);
+		}
+	}
+	cr_expect_eq(verdict(), LM_VERDICT_UNCONTENDED);
+}
+
 Test(sharing_judge, an_inexact_hit_decides_nothing_within_its_word)
 {
 	watch_a_reader(6, 0, READ | LM_ACCESS_INEXACT);
