@@ -238,25 +238,6 @@ const struct truth_object *ground_truth_object(const struct ground_truth *truth,
 	return NULL;
 }
 
-const struct truth_object *ground_truth_object_at(const struct ground_truth *truth,
-						  uint64_t address)
-{
-	for (size_t i = truth->object_count; i--;) {
-		if (address - truth->objects[i].address < truth->objects[i].size)
-			return &truth->objects[i];
-	}
-	return NULL;
-}
-
-const struct truth_thread *ground_truth_thread(const struct ground_truth *truth, const char *name)
-{
-	for (size_t i = truth->thread_count; i--;) {
-		if (strcmp(truth->threads[i].name, name) == 0)
-			return &truth->threads[i];
-	}
-	return NULL;
-}
-
 const struct truth_thread *ground_truth_thread_of(const struct ground_truth *truth, pid_t tid)
 {
 	for (size_t i = truth->thread_count; i--;) {

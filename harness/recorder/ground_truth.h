@@ -85,9 +85,6 @@ int ground_truth_save(const struct ground_truth *truth, const char *path, struct
 
 /* The last one stated that matches, or NULL. */
 const struct truth_object *ground_truth_object(const struct ground_truth *truth, const char *name);
-const struct truth_object *ground_truth_object_at(const struct ground_truth *truth,
-						  uint64_t address);
-const struct truth_thread *ground_truth_thread(const struct ground_truth *truth, const char *name);
 const struct truth_thread *ground_truth_thread_of(const struct ground_truth *truth, pid_t tid);
 
 /* The last value of that name, or NAN. Expectations see it as truth.NAME. */

@@ -18,12 +18,10 @@ Test(ground_truth, each_statement_is_read)
 							  "unmet  too  noisy\nunmet later\n"
 							  "page 0x1000 node 1\n"),
 				    &truth, &err));
-	cr_assert(ground_truth_object_at(truth, 0xffff80000000103f) ==
-			  ground_truth_object(truth, "line") &&
-		  ground_truth_object(truth, "line") &&
-		  !ground_truth_object_at(truth, 0xffff800000001040));
-	cr_assert(ground_truth_thread(truth, "writer")->cpu == -1 &&
-		  ground_truth_thread_of(truth, 12) && !ground_truth_thread_of(truth, 13));
+	cr_assert(ground_truth_object(truth, "line")->address == 0xffff800000001000 &&
+		  ground_truth_object(truth, "line")->size == 64);
+	cr_assert(ground_truth_thread_of(truth, 12)->cpu == -1 &&
+		  !ground_truth_thread_of(truth, 13));
 	cr_assert(truth->touches[0].writes && truth->touches[0].offset == 8 && truth->regions == 1);
 	cr_assert(ground_truth_value(truth, "n") == 2.5 && isnan(ground_truth_value(truth, "m")));
 	assert_text(truth->unmet, "too  noisy");

@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (ground_truth_load(fuzz_file("truth.txt", data, size), &truth, &err))
 		return 0;
-	ground_truth_object_at(truth, 0x1000);
+	ground_truth_object(truth, "line");
 	ground_truth_value(truth, "rounds");
 	ground_truth_free(truth);
 	return 0;
