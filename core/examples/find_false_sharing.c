@@ -25,11 +25,10 @@ static int print_findings(const struct lm_c2c *c2c, int command_status)
 {
 	const struct lm_c2c_verdict *verdict = lm_c2c_verdict(c2c);
 	const char *doubt = command_status ? "the command failed" : verdict->reason;
-	const struct lm_c2c_finding *finding;
 
-	for (size_t rank = 0; (finding = lm_c2c_finding(c2c, rank)); rank++)
-		if (lm_c2c_shares_falsely(finding->lines[0]))
-			print_finding(finding);
+	for (size_t rank = 0; lm_c2c_finding(c2c, rank); rank++)
+		if (lm_c2c_shares_falsely(lm_c2c_finding(c2c, rank)->lines[0]))
+			print_finding(lm_c2c_finding(c2c, rank));
 	if (verdict->false_sharing_lines)
 		return 1;
 	printf("%s%s\n", doubt ? "cannot tell: " : "no false sharing", doubt ? doubt : "");
