@@ -3,6 +3,6 @@
 .PHONY: bandwidth-trial
 
 bandwidth-trial:
-	@ci/install-deps build
+	@ci/install-deps build bandwidth
 	@$(MAKE) $(PARALLEL) all
 	ci/check-bandwidth $(BUILD)/workloads/bandwidth $(ARGS)
