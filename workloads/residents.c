@@ -11,6 +11,7 @@
 #include "support/memory.h"
 #include "support/threads.h"
 #include "support/truth.h"
+#include "temporary.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -230,7 +231,7 @@ static void run_mappings(void)
 	char pattern[PATH_MAX], folder[PATH_MAX];
 	int folder_fd;
 
-	snprintf(pattern, sizeof(pattern), "%s/residents-XXXXXX", getenv("TMPDIR") ?: "/tmp");
+	snprintf(pattern, sizeof(pattern), "%s/residents-XXXXXX", temporary_folder());
 	if (!mkdtemp(pattern) || !realpath(pattern, folder) ||
 	    (folder_fd = open(folder, O_PATH | O_DIRECTORY)) < 0)
 		die("cannot create %s: %m; set TMPDIR to a folder that can be written", pattern);
