@@ -311,11 +311,21 @@ static int follow(struct lm_c2c_recorder *recorder, struct foreground *foregroun
 	return result;
 }
 
+/* A recording of nothing is not worth the one that it would push out of PATH.old. */
+static bool would_cost_a_recording(const char *path, const struct lm_c2c_recorder_summary *summary)
+{
+	AUTOFREE char *old = xasprintf("%s.old", path);
+
+	return !summary->totals->samples && !summary->totals->aux_bytes &&
+	       !summary->totals->detached && access(old, F_OK) == 0;
+}
+
 static int record(const struct lm_context *context, const struct settings *settings,
 		  const struct lm_c2c_recorder_options *options, struct foreground *foreground)
 {
 	AUTO(lm_c2c_recorder) *recorder = NULL;
 	const struct lm_c2c_recorder_summary *summary;
+	bool had_file = access(settings->output, F_OK) == 0;
 	struct lm_error err;
 	int status;
 
@@ -333,6 +343,13 @@ static int record(const struct lm_context *context, const struct settings *setti
 		return status;
 	if (follow(recorder, foreground, settings->delay_ms, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
+	if (had_file && lm_target_status(foreground->target) &&
+	    !lm_c2c_recorder_drain(recorder, &err) &&
+	    would_cost_a_recording(settings->output, summary))
+		return FAIL(foreground_conclude(foreground),
+			    "the command failed before anything was sampled, so %s and its .old "
+			    "stay as they were",
+			    settings->output);
 	if (lm_c2c_recorder_finish(recorder, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
 	status = foreground_conclude(foreground);

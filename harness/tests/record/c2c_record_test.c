@@ -67,6 +67,16 @@ Test(c2c_record, passes_the_status_on_and_writes_a_file_that_perf_reads)
 	assert_status(RUN("perf", "report", "--stats"), 0);
 }
 
+Test(c2c_record, a_failure_without_samples_pushes_no_recording_out)
+{
+	need_sampling();
+	scratch_file("perf.data", "PERFILE2 good");
+	for (int i = 0; i < 3; i++)
+		assert_status(RECORD("--source", "timer", "-F", "1", "false"), 1);
+	cr_assert_str_eq(read_file(scratch_path("perf.data.old"), NULL), "PERFILE2 good");
+	cr_assert_null(strstr(RUN("ls").out, "partial"));
+}
+
 Test(c2c_record, a_run_that_fails_leaves_the_earlier_file)
 {
 	struct run run;
