@@ -9,6 +9,8 @@
 #include <dlfcn.h>
 #include <malloc.h>
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the names are glibc's own */
+
 #define SLOW __attribute__((noinline, cold))
 #define TOLD_SIZE_BITS 0xf8
 
@@ -198,3 +200,5 @@ INTERPOSED void free(void *object)
 	else
 		next.free(object);
 }
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

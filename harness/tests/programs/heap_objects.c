@@ -118,9 +118,10 @@ static void *(*volatile pooled)(size_t size) = take_from_pool;
 /* Neither block is an array of what the first pointer to it points at. */
 static void disguised(void)
 {
-	struct header *header = calloc(1, sizeof(struct message));
+	struct header *header = wrapper(sizeof(struct message));
 	struct header *piece = pooled(sizeof(*piece));
 
+	memset(header, 0, sizeof(struct message));
 	send_all((struct message *)header);
 	work(pooled(sizeof(long)), NULL);
 	piece->kind = header->kind;
