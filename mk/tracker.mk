@@ -2,7 +2,7 @@
 #
 # It runs inside other people's programs, so it is never instrumented, and it must be optimised:
 # see allocator.c. It is not linked against the C library, whose symbols then have no versions and
-# are found in any glibc from 2.28 on. Before 2.34, dlsym() is in libdl.
+# are found in any glibc from 2.28 on.
 
 TRACKER := $(BUILD)/objects/tracker/tracker.so
 TRACKER_SOURCES := $(wildcard core/tracker/*.c) core/target/preload.c
@@ -12,7 +12,7 @@ $(TRACKER): $(TRACKER_SOURCES) $(wildcard core/tracker/*.h) core/target/preload.
 	$(call step,CC) $(CC) $(LANGUAGE) $(WARNINGS) $(CORE_INCLUDES) -O2 -fPIC -fvisibility=hidden \
 		-falign-functions=64 -fno-builtin -fno-plt -fno-stack-protector -U_FORTIFY_SOURCE -shared -nostdlib -s \
 		-Wl,-z,initfirst,-z,now,-z,noexecstack,-Bsymbolic-functions,--build-id=none \
-		-o $@ $(TRACKER_SOURCES) -lgcc -Wl,--no-as-needed -l:libdl.so.2
+		-o $@ $(TRACKER_SOURCES) -lgcc
 
 # ccache does not see what the assembler includes, so the image becomes a list of numbers.
 $(TRACKER:.so=_image.c): $(TRACKER)

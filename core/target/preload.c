@@ -11,6 +11,7 @@
 #include <sys/xattr.h>
 
 #define LIBRARIES_VARIABLE "LD_PRELOAD="
+#define LIBDL " libdl.so.2 "
 #define INTERPRETER_DEPTH 4 /* the kernel's limit on scripts that are run by scripts */
 #define SCRIPT_LINE_SIZE 256
 
@@ -80,7 +81,7 @@ static bool names_a_sanitizer(const char *text, size_t size)
 	return false;
 }
 
-static enum lm_heap_tracking examine_elf(struct image *image)
+static enum lm_heap_tracking examine_elf(struct image *image, bool *needs_libdl)
 {
 	const Elf64_Ehdr *header = bytes_at(image, 0, sizeof(*header));
 	const char *loader, *strings;
@@ -97,6 +98,7 @@ static enum lm_heap_tracking examine_elf(struct image *image)
 	if (!memmem(loader, size, "ld-linux", strlen("ld-linux")))
 		return LM_HEAP_FOREIGN;
 	strings = find_dynamic_strings(image, &size);
+	*needs_libdl = !strings || !memmem(strings, size, "GLIBC_2.34", strlen("GLIBC_2.34"));
 	return strings && names_a_sanitizer(strings, size) ? LM_HEAP_SANITIZED : LM_HEAP_TRACKED;
 }
 
@@ -113,7 +115,8 @@ static void read_interpreter(const struct image *script, char path[SCRIPT_LINE_S
 }
 
 /* Of a script, it only sets @interpreter, which may be @path. */
-static enum lm_heap_tracking examine(const char *path, char interpreter[SCRIPT_LINE_SIZE])
+static enum lm_heap_tracking examine(const char *path, char interpreter[SCRIPT_LINE_SIZE],
+				     bool *needs_libdl)
 {
 	enum lm_heap_tracking obstacle = LM_HEAP_TRACKED;
 	AUTOCLOSE int file = -1;
@@ -134,22 +137,30 @@ static enum lm_heap_tracking examine(const char *path, char interpreter[SCRIPT_L
 	if (image.size > 2 && !memcmp(image.bytes, "#!", 2))
 		read_interpreter(&image, interpreter);
 	else
-		obstacle = examine_elf(&image);
+		obstacle = examine_elf(&image, needs_libdl);
 	munmap((void *)image.bytes, image.size);
 	return obstacle;
 }
 
-enum lm_heap_tracking lm_preload_obstacle(const char *path)
+/* dlsym() is in libdl before glibc 2.34. From then on a small system may lack that file. */
+static enum lm_heap_tracking examine_program(const char *path, bool *needs_libdl)
 {
 	char interpreter[SCRIPT_LINE_SIZE];
 
 	for (int depth = 0; depth <= INTERPRETER_DEPTH; depth++, path = interpreter) {
-		enum lm_heap_tracking obstacle = examine(path, interpreter);
+		enum lm_heap_tracking obstacle = examine(path, interpreter, needs_libdl);
 
 		if (obstacle != LM_HEAP_TRACKED || !*interpreter)
 			return obstacle;
 	}
 	return LM_HEAP_FOREIGN;
+}
+
+enum lm_heap_tracking lm_preload_obstacle(const char *path)
+{
+	bool needs_libdl;
+
+	return examine_program(path, &needs_libdl);
 }
 
 static const char *search_path(const char *program, char found[PATH_MAX])
@@ -185,6 +196,7 @@ bool lm_preload_extend(const struct lm_preload *preload, const char *program, bo
 {
 	const char *theirs = "";
 	char found[PATH_MAX], *end;
+	bool needs_libdl = false;
 
 	for (; *environment; environment++) {
 		if (starts_with(*environment, LIBRARIES_VARIABLE))
@@ -195,15 +207,15 @@ bool lm_preload_extend(const struct lm_preload *preload, const char *program, bo
 			return false;
 	}
 	if (!*preload->library || names_a_sanitizer(theirs, strlen(theirs)) ||
-	    strlen(theirs) + sizeof(LIBRARIES_VARIABLE) + sizeof(preload->library) >
+	    strlen(theirs) + sizeof(LIBRARIES_VARIABLE LIBDL) + sizeof(preload->library) >
 		    sizeof(variables->libraries))
 		return false;
 	if (search && !strchr(program, '/'))
 		program = search_path(program, found);
-	if (lm_preload_obstacle(program) != LM_HEAP_TRACKED || !is_within_reach(preload))
+	if (examine_program(program, &needs_libdl) != LM_HEAP_TRACKED || !is_within_reach(preload))
 		return false;
 	end = stpcpy(stpcpy(variables->libraries, LIBRARIES_VARIABLE), preload->library);
-	stpcpy(stpcpy(end, " "), theirs);
+	stpcpy(stpcpy(end, needs_libdl ? LIBDL : " "), theirs);
 	stpcpy(stpcpy(variables->log, LM_PRELOAD_LOG_VARIABLE), preload->log);
 	environment[0] = variables->libraries;
 	environment[1] = variables->log;

@@ -146,9 +146,11 @@ Test(heap_names, a_lock_is_named_by_its_owner_or_else_by_who_takes_it)
 	expect_access(report_of_all_lines(), "caller/binary", "built");
 }
 
-Test(heap_names, the_tracker_asks_for_no_version_of_the_c_library)
+Test(heap_names, the_tracker_asks_for_no_library_and_no_version)
 {
 	need_program("readelf");
+	cr_expect_null(strstr(RUN("readelf", "-d", build_path("objects/tracker/tracker.so")).out,
+			      "NEEDED"));
 	assert_contains(
 		RUN("env", "LC_ALL=C", "readelf", "-V", build_path("objects/tracker/tracker.so"))
 			.out,
