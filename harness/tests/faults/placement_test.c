@@ -57,7 +57,12 @@ static void write_shared_core(struct fault_run *run)
 static const struct fault rows[] = {
 	MIGRATION("a moved page with the status of another node", "reported 63"),
 	MIGRATION("a moved page counted as left behind", "left 1"),
-	FAULTS("a physical address on the wrong node", "numa/*-nodes", PAGE_ON_WRONG_NODE, "home"),
+	FAULTS("a physical address on the wrong node", "numa/first-touch-nodes", PAGE_ON_WRONG_NODE,
+	       "home"),
+	FAULTS("a physical address on the wrong node", "numa/bind-nodes", PAGE_ON_WRONG_NODE,
+	       "home"),
+	FAULTS("a physical address on the wrong node", "numa/interleave-nodes", PAGE_ON_WRONG_NODE,
+	       "home"),
 	FAULTS("a sample from the wrong node's CPU", "numa/bind-nodes", CPU_ON_WRONG_NODE,
 	       "cpu_node"),
 	FAULTS("a page fault not sampled", "numa/bind-nodes", FAULT_NOT_SAMPLED, "sampled"),
