@@ -1,6 +1,6 @@
 # Builds the library, the program and the workloads. The other targets are in mk/.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 SOVERSION := 0
 
 $(if $(filter 3.% 4.0 4.1,$(MAKE_VERSION)),$(error The build needs GNU make 4.2, or later))
