@@ -8,13 +8,14 @@ profiles=(two-nodes odd-nodes arm64 arm64-a57 ppc64le skylake icelake sapphire-r
 # on_stage VENDOR FAMILY MODEL SOCKETS CORES: the lab kernel, which stands in for the PMU of the CPU
 # that the profile is named after (docs/stage.md). Each socket is a node.
 on_stage() {
-	local node identity="vendor=$1,family=$2,model=$3,stepping=1,level=26,xlevel=0x80000022"
+	local node cpus identity="vendor=$1,family=$2,model=$3,stepping=1,level=26,xlevel=0x80000022"
 	architecture=amd64 staged=1
 	machine=(-cpu "max,$identity,model-id=Staged $profile on QEMU TCG" -m 1G
 		-smp "$(($4 * $5)),sockets=$4,cores=$5")
 	for ((node = 0; node < $4; node++)); do
+		cpus=$((node * $5))-$((node * $5 + $5 - 1))
 		machine+=(-object "memory-backend-ram,id=m$node,size=$((1024 / $4))M"
-			-numa "node,nodeid=$node,cpus=$((node * $5))-$((node * $5 + $5 - 1)),memdev=m$node")
+			-numa "node,nodeid=$node,cpus=$cpus,memdev=m$node")
 	done
 }
 

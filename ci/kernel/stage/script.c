@@ -99,11 +99,12 @@ static u32 stage_weight(const struct stage_cue *cue, unsigned int kinds)
 /* Steps of the golden ratio give each cue its share sooner than chance would. */
 static const struct stage_cue *stage_next_cue(const struct stage_script *script, unsigned int kinds)
 {
+	u32 turn = this_cpu_add_return(stage_turns[kinds], GOLDEN_RATIO_32);
 	u64 total = 0, place;
 
 	for (int i = 0; i < script->count; i++)
 		total += stage_weight(&script->cues[i], kinds);
-	place = mul_u64_u32_shr(total, this_cpu_add_return(stage_turns[kinds], GOLDEN_RATIO_32), 32);
+	place = mul_u64_u32_shr(total, turn, 32);
 	for (int i = 0; i < script->count; i++) {
 		if (place < stage_weight(&script->cues[i], kinds))
 			return &script->cues[i];
@@ -136,7 +137,7 @@ static int stage_rival(const struct stage_script *script, u64 address)
 	return -1;
 }
 
-/* A cue of more than a page misses every cache. A line that a rival writes does every other time. */
+/* A cue of more than a page misses every cache. A rival's line does every other time. */
 static enum stage_source stage_serve(const struct stage_script *script, const struct stage_cue *cue,
 				     const struct page *page)
 {

@@ -22,7 +22,7 @@
 #define STAGE_COUNTER_MASK GENMASK_ULL(STAGE_COUNTER_BITS - 1, 0)
 /*
  * Time passes in beats. A counter counts one for each nanosecond; but one that samples memory runs
- * out at every beat, since the kernel's search for a period does not settle where time is so uneven.
+ * out at every beat, since the kernel finds no steady period where time is so uneven.
  */
 #define STAGE_BEAT_NS 400000
 
