@@ -39,7 +39,8 @@ static struct {
 #pragma weak pfm_get_event_attr_info
 #pragma weak pfm_get_os_event_encoding
 
-#define BIND(function) (pfm.function = library ? dlsym(library, "pfm_" #function) : pfm_##function)
+#define BIND(function) \
+	(pfm.function = library ? dlsym(library, "pfm_" #function) : (void *)pfm_##function)
 
 static void load_library(void)
 {
