@@ -74,11 +74,17 @@ lay_out_root() {
 	ln -s lib "$root/lib64"
 	cp "$(find "$cache/busybox-$architecture" -type f -path '*bin/busybox')" "$root/bin/"
 	cp "$source_tree/ci/guest/init" "$root/init"
-	cp -r "$build"/{linesman,workloads,share} "$root/opt/linesman/"
-	for program in "$build/linesman" "$build"/workloads/*; do
+	if [[ $bundle ]]; then
+		cp "$bundle/bin/linesman" "$root/opt/linesman/"
+		cp -r "$bundle/libexec/linesman" "$root/opt/linesman/workloads"
+		cp -r "$bundle/share/linesman" "$root/opt/linesman/share"
+	else
+		cp -r "$build"/{linesman,workloads,share} "$root/opt/linesman/"
+	fi
+	for program in "$root"/opt/linesman/{linesman,workloads/*}; do
 		add_libraries_of "$program"
 	done
-	add_library libpfm.so.4 # loaded when needed
+	[[ ! -e $root/lib/libc.so.6 ]] || add_library libpfm.so.4 # loaded when needed
 	add_library libgcc_s.so.1 # loaded by pthread_exit()
 	[[ -z $staged ]] || add_prompter sharing memory-latency
 	touch "$root/modules/order"
