@@ -61,7 +61,7 @@ class Trial:
         suite, _, name = check.partition("/")
         if name in self._listing(suite):
             return f"{PROGRAMS[suite]} --first {name}"
-        return f"NO_COLOR=1 linesman check {suite} --filter {name}"
+        return f"TERM=dumb linesman check {suite} --filter {name}"
 
     def run(self, check: str, faults: Sequence[str] = ()) -> Answer:
         command = self._command_of(check)
@@ -133,5 +133,5 @@ class Trial:
 def summary_of(answer: Answer) -> str:
     if answer.status is None:
         return answer.output.splitlines()[-1]
-    line = re.search(r"^fail +\S+ +(.*)", answer.output, re.M | re.I)
+    line = re.search(r"^fail +\S+ +(.*)", answer.output, re.M)
     return line[1] if line else ""
