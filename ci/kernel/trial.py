@@ -76,6 +76,7 @@ class Trial:
 
     def survey(self) -> list[Visit]:
         """Runs each abi check with no fault on. Those that do not pass are left out."""
+        self._guest.run(f"cat {SWITCHES}/reached")  # forgets what only the boot ran
         visits = []
         for check in (f"abi/{name}" for name in self._listing("abi")):
             start = time.monotonic()
