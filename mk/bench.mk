@@ -15,15 +15,11 @@ bench-trial: bench-build
 compare-trial: all
 	harness/commands/compare/trial $(PROGRAM) $(ARGS)
 
-# Makes the last `make bench` the reference run, and puts its tables in the manual. The kernel's
+# Makes the last `make bench` the reference run, and puts its figures in the manual. The kernel's
 # command line is left out: it can name things that are private to a host.
 RUN ?= results/latest/bench.json
-PAGE := docs/performance.md
 performance-page: all
 	$(PROGRAM) bench --replay $(RUN) --out $(BUILD)/reference >/dev/null
-	sed -e '/^<!-- bench\.md -->$$/r $(BUILD)/reference/bench.md' \
-		-e '/^<!-- bench\.md -->$$/,/^<!-- end of bench\.md -->$$/{//!d}' \
-		$(PAGE) >$(BUILD)/reference/page.md
+	harness/commands/bench/page $(BUILD)/reference docs/performance.md
 	mkdir -p results/reference
 	sed '/^    "cmdline": /d' $(BUILD)/reference/bench.json >results/reference/bench.json
-	cp $(BUILD)/reference/page.md $(PAGE)

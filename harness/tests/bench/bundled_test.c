@@ -81,3 +81,18 @@ Test(bench_bundled, the_generator_replaces_no_file)
 	assert_contains(RUN(build_path("workloads/generate_recording"), notes, "1").err, "exists");
 	cr_assert_str_eq(read_file(notes, NULL), "mine\n");
 }
+
+Test(bench_bundled, the_performance_page_is_that_of_the_reference_run)
+{
+	char *page = scratch_file("page.md", "<!-- figures -->\nstale\n<!-- end of figures -->");
+	struct run run = LINESMAN("bench", "--replay", source_path("results/reference/bench.json"),
+				  "--out", "reference");
+
+	assert_status(run, 0);
+	need_program("python3");
+	run = RUN(source_path("harness/commands/bench/page"), "reference", page);
+	assert_status(run, 0);
+	assert_contains(read_file(source_path("docs/performance.md"), NULL), read_file(page, NULL));
+	cr_assert_str_eq(read_file(scratch_path("page.svg"), NULL),
+			 read_file(source_path("docs/performance.svg"), NULL));
+}
