@@ -61,6 +61,7 @@ test:
 
 # Left out of `make quick`: what takes seconds, or needs the CPUs to itself.
 SLOW_SUITES := symbol_fields|faults|bench|bench_bundled|sharing_live|timer_source|c2c_differential
+SLOW_SUITES := $(SLOW_SUITES)|walk_through
 
 quick:
 	@$(MAKE) --no-print-directory test TEST_JOBS=$(shell nproc) TESTS='!(@($(SLOW_SUITES))/*)'
