@@ -286,12 +286,29 @@ static bool enter_instruction(struct lm_visit *burst, uint64_t ip)
 	return known;
 }
 
+/*
+ * A vector access hits once for each watched word under it. Until a burst has shown a loop, such a
+ * run of hits is taken for one access.
+ */
+static bool is_echo(struct lm_visit *burst, const struct lm_judge_access *access)
+{
+	const unsigned int word = sizeof(uint64_t);
+
+	if (!burst->repeats && burst->echoes && burst->last_ip == access->ip) {
+		burst->echoes--;
+		return true;
+	}
+	burst->last_ip = access->ip;
+	burst->echoes = access->width ? (access->offset % word + access->width - 1) / word : 0;
+	return false;
+}
+
 static int count_hit(struct lm_judge *judge, struct lm_visit *burst,
 		     const struct lm_judge_access *access, uint64_t bytes)
 {
 	bool writes = access->flags & LM_ACCESS_WRITE;
 
-	if (burst->hits < UINT16_MAX) {
+	if (!is_echo(burst, access) && burst->hits < UINT16_MAX) {
 		burst->hits++;
 		burst->stores += writes;
 		burst->repeats += enter_instruction(burst, access->ip) &&

@@ -23,12 +23,14 @@ struct lm_visit {
 	uint64_t stalled; /* where the cost arose */
 	uint64_t cost;
 	uint64_t instructions[2]; /* of a burst: a Bloom filter of its hits' */
+	uint64_t last_ip; /* of a burst's last hit */
 	const struct lm_visit *earlier; /* the same thread's; set by lm_window_classify() */
 	uint32_t last_gap; /* between a burst's last two hits */
 	int32_t cpu;
 	uint16_t repeats; /* of a burst: hits by an instruction and on bytes that it had already */
 	uint16_t hits; /* of a burst */
 	uint16_t stores; /* among those */
+	uint8_t echoes; /* how many more hits the access behind the last one may give */
 	uint8_t party; /* an index into the window's threads */
 	uint8_t kind;
 	bool writes;

@@ -92,23 +92,35 @@ static int find_suspects(struct lm_c2c *c2c, struct suspects *suspects)
 	return 0;
 }
 
+/* The part of the time over which @wait arose in which the line was contended, from 0 to 1. */
+static double contended_part(const struct lm_judgement *judgement, const struct lm_wait *wait)
+{
+	uint64_t contended = 0, from = wait->first_time;
+
+	for (size_t i = 0; i < judgement->window_count; i++) {
+		uint64_t start = MAX(judgement->windows[i].start, from);
+		uint64_t end = MIN(judgement->windows[i].end, wait->last_time);
+
+		if (start > end)
+			continue;
+		contended += end - start + 1;
+		from = end + 1;
+	}
+	return (double)contended / ((double)(wait->last_time - wait->first_time) + 1);
+}
+
 /* How much of @wait the suspect can have caused, from 0 to 1. */
 static double guilt_of(const struct suspect *suspect, const struct lm_wait *wait)
 {
-	const struct lm_judgement *judgement = suspect->judgement;
 	uint64_t ip = suspect->row->site->code.address;
-	uint64_t start = MAX(judgement->windows[0].start, wait->first_time);
-	uint64_t end = MIN(judgement->windows[judgement->window_count - 1].end, wait->last_time);
 
-	if (start > end ||
-	    MAX(ip, wait->key.ip) - MIN(ip, wait->key.ip) > reaches[wait->key.kind] ||
+	if (MAX(ip, wait->key.ip) - MIN(ip, wait->key.ip) > reaches[wait->key.kind] ||
 	    (wait->key.kind == LM_WAIT_UNPLACED && wait->key.ip < ip))
 		return 0;
 	/* Its own stalls on other lines are those lines'. */
 	if (wait->key.ip == ip)
 		return 0;
-	return suspect->pressure * (double)(end - start + 1) /
-	       (double)(wait->last_time - wait->first_time + 1);
+	return suspect->pressure * contended_part(suspect->judgement, wait);
 }
 
 static void charge(const struct suspect *suspects, size_t count, const struct lm_wait *wait)

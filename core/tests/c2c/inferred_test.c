@@ -44,17 +44,23 @@ static void end(void)
 TestSuite(c2c_inferred, .init = begin, .fini = end);
 
 /* Threads count from 0, and have a CPU each. */
-static void touch(int thread, enum lm_access_role role, int code, uint64_t offset, int flags)
+static void touch_bytes(int thread, enum lm_access_role role, int code, uint64_t offset, int width,
+			int flags)
 {
 	const struct lm_moment moment = { now, PID, PID + thread, thread, NULL, 0 };
 	const struct lm_access access = { .ip = CODE + code,
 					  .address = DATA + offset,
-					  .width = 8,
+					  .width = width,
 					  .flags = flags,
 					  .role = role };
 
 	assert_ok(lm_infer_output_access(&output, &moment, &access,
 					 role == LM_ACCESS_STALLING ? TICK : 0, &err));
+}
+
+static void touch(int thread, enum lm_access_role role, int code, uint64_t offset, int flags)
+{
+	touch_bytes(thread, role, code, offset, 8, flags);
 }
 
 static void tick(int thread, enum lm_tick_outcome outcome)
@@ -112,7 +118,7 @@ Test(c2c_inferred, an_array_without_a_hot_line_is_one_finding_with_all_its_cost)
 }
 
 /* Ticks stall on private locks. Watchpoints see stores to one line, each @gap after the last. */
-static double cost_of_stores(uint64_t gap, bool other_lines_too)
+static void stall_behind_stores(uint64_t gap, bool other_lines_too)
 {
 	for (int i = 0; i < 2 * ROUNDS; i++) {
 		stall(i % 2, 5000, 4096 + i % 2 * 64, ATOMIC);
@@ -123,6 +129,11 @@ static double cost_of_stores(uint64_t gap, bool other_lines_too)
 			touch(hit % 2, LM_ACCESS_WATCHED, 0, hit % 2 * 8, LM_ACCESS_WRITE);
 		}
 	}
+}
+
+static double cost_of_stores(uint64_t gap, bool other_lines_too)
+{
+	stall_behind_stores(gap, other_lines_too);
 	return verdict()->false_sharing_lines ? lm_c2c_finding(c2c, 0)->cpu_time_share : 0;
 }
 
@@ -139,6 +150,44 @@ Test(c2c_inferred, a_seldom_store_is_not_charged)
 Test(c2c_inferred, a_store_that_mostly_goes_to_other_lines_is_not_charged)
 {
 	cr_expect_eq(cost_of_stores(6 * MICROSECOND, true), 0);
+}
+
+/* Each thread adds to a line of its own. Between rounds one stores 32 bytes over the other's. */
+static const struct lm_c2c_verdict *verdict_on_wide_stores(int instructions, int hits_each)
+{
+	for (int i = 0; i < 2 * ROUNDS; i++) {
+		stall(i % 2, 5000, i % 2 ? 16 : 4096, ATOMIC);
+		for (int hit = 0; i % 6 == 0 && hit < instructions * hits_each; hit++) {
+			now += 2 * MICROSECOND;
+			touch_bytes(0, LM_ACCESS_WATCHED, hit / hits_each * 6, 0, 32,
+				    LM_ACCESS_WRITE);
+		}
+	}
+	return verdict();
+}
+
+Test(c2c_inferred, a_memset_that_hits_four_watchpoints_at_once_is_no_loop)
+{
+	cr_expect_eq(verdict_on_wide_stores(3, 4)->outcome, LM_C2C_CLEAN);
+}
+
+Test(c2c_inferred, a_loop_of_wide_stores_contends)
+{
+	cr_expect_eq(verdict_on_wide_stores(1, 24)->outcome, LM_C2C_CONTENDED);
+}
+
+Test(c2c_inferred, a_store_is_not_charged_for_the_time_between_its_fights)
+{
+	double share;
+
+	stall_behind_stores(6 * MICROSECOND, false);
+	for (int i = 0; i < 16 * ROUNDS; i++) {
+		stall(i % 2, 5000, 4096 + i % 2 * 64, ATOMIC);
+		if (i % 2)
+			touch(1, LM_ACCESS_BYSTANDER, 64, 8, LM_ACCESS_READ);
+	}
+	share = cost_of_stores(6 * MICROSECOND, false);
+	cr_expect(share > 0.15 && share < 0.35, "%g", share);
 }
 
 Test(c2c_inferred, a_thread_that_was_never_decoded_leaves_a_doubt)
