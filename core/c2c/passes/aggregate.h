@@ -15,6 +15,7 @@
 #include "c2c/tally/coverage.h"
 #include "c2c/tally/line_key.h"
 #include "c2c/tally/overlap.h"
+#include "c2c/tally/refills.h"
 #include "c2c/tally/relay.h"
 #include "record/skim.h"
 #include "sample/detachment.h"
@@ -90,6 +91,7 @@ struct lm_c2c {
 	uint64_t undecoded_ticks;
 	uint64_t jit_ticks;
 	struct lm_overlap overlap;
+	struct lm_refills refills;
 	struct lm_coverage coverage;
 	struct lm_detachment detachment;
 

@@ -78,6 +78,15 @@ static struct lm_line *find_line(struct lm_c2c *c2c, const struct lm_line_key *k
 	return line;
 }
 
+void lm_c2c_count_fill_buffer_hit(struct lm_c2c *c2c, const struct lm_line_key *key)
+{
+	const struct lm_line *line =
+		lm_line_filter_may_hold(&c2c->notable, key) ? find_line(c2c, key) : NULL;
+
+	if (!line || !line->shared)
+		lm_refills_add(&c2c->refills, key);
+}
+
 int lm_c2c_count_on_line(struct lm_c2c *c2c, const struct lm_observation *seen,
 			 const struct lm_line_key *key, struct lm_line **line)
 {
@@ -134,8 +143,7 @@ int lm_c2c_count_totals(struct lm_c2c *c2c, const struct lm_observation *seen,
 	struct lm_line_key key;
 
 	*line = NULL;
-	if (lm_stats_add(&c2c->stats, seen->class, seen->weight) ||
-	    lm_line_key_of(&c2c->keys, seen, &key))
+	if (lm_line_key_of(&c2c->keys, seen, &key) || lm_c2c_count_anywhere(c2c, seen, &key))
 		return -ENOMEM;
 	if (lm_line_filter_may_hold(&c2c->notable, &key) &&
 	    lm_c2c_count_on_line(c2c, seen, &key, line))

@@ -283,7 +283,7 @@ int lm_c2c_screen_for_count(void *user, const struct lm_record *record, struct l
 		return 1;
 	if (count_sample(c2c, sample) ||
 	    classify(c2c, sample, &seen, !lm_c2c_locate_code(c2c, &seen) || !mapped) ||
-	    lm_stats_add(&c2c->stats, seen.class, seen.weight))
+	    lm_c2c_count_anywhere(c2c, &seen, &key))
 		return LM_FAIL_MEMORY(err);
 	return 0;
 }

@@ -103,8 +103,8 @@ static int sift(struct lm_c2c *c2c, const struct lm_sample_run *run, struct cand
 		seen->pid = lm_fixed_number(words, at.thread, 0);
 		seen->cpumode = lm_fixed_misc(words) & PERF_RECORD_MISC_CPUMODE_MASK;
 		if (lm_c2c_locate_sampled(c2c, words[at.data_source], seen) ||
-		    lm_stats_add(&c2c->stats, seen->class, seen->weight) ||
-		    lm_line_key_of(&c2c->keys, seen, &next->key))
+		    lm_line_key_of(&c2c->keys, seen, &next->key) ||
+		    lm_c2c_count_anywhere(c2c, seen, &next->key))
 			return -ENOMEM;
 		next += lm_line_filter_may_hold(&c2c->notable, &next->key);
 	}

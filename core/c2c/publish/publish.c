@@ -264,6 +264,9 @@ int lm_c2c_publish(struct lm_c2c *c2c)
 	if (!lm_c2c_is_inferred(c2c)) {
 		totals->blind_reason = blind_reason(c2c);
 		find_shared_l2(c2c);
+		if (c2c->overlap.cpus.count != 1)
+			totals->refill_share = share_of(c2c->refills.count,
+							lm_c2c_count(&c2c->stats, LM_C2C_LOAD));
 		evidence = lm_c2c_count(&c2c->stats, LM_C2C_LOAD) +
 			   lm_c2c_count(&c2c->stats, LM_C2C_STORE);
 	}

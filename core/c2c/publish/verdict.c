@@ -4,6 +4,8 @@
 
 /* Any program has a few stray transfers; the sparsest published contended line has 99. */
 #define STRAY_TRANSFERS 10
+/* Published runs of plain increments on one line have 16% or more, and 0.01% once padded. */
+#define STRAY_REFILL_SHARE 0.02
 
 uint64_t lm_c2c_transfers(const struct lm_c2c_stats *stats)
 {
@@ -26,6 +28,7 @@ static const char *const reasons[] = {
 	[LM_C2C_DOUBT_ONE_L2] = "the threads shared one L2 cache, within which no transfer shows",
 	[LM_C2C_DOUBT_UNSAMPLED] = "most of the time went to threads too brief for the timer",
 	[LM_C2C_DOUBT_UNSEEN_THREAD] = "a busy thread's accesses could not be worked out",
+	[LM_C2C_DOUBT_REFILLS] = "loads kept missing on the same lines, as plain stores make them",
 };
 
 static enum lm_c2c_doubt find_doubt(const struct lm_c2c_totals *totals,
@@ -51,6 +54,8 @@ static enum lm_c2c_doubt find_doubt(const struct lm_c2c_totals *totals,
 		return LM_C2C_DOUBT_UNSEEN_CODE;
 	if (totals->unseen_thread)
 		return LM_C2C_DOUBT_UNSEEN_THREAD;
+	if (totals->refill_share > STRAY_REFILL_SHARE)
+		return LM_C2C_DOUBT_REFILLS;
 	if (verdict->uncounted_transfers > MAX(lm_c2c_transfers(totals->shared), STRAY_TRANSFERS))
 		return LM_C2C_DOUBT_UNCOUNTED;
 	return verdict->unknown_share > LM_C2C_MOSTLY ? LM_C2C_DOUBT_UNKNOWN_KIND : LM_C2C_NO_DOUBT;

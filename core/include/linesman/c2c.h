@@ -220,6 +220,12 @@ struct lm_c2c_totals {
 	/* Inferred evidence only. */
 	double unsampled_share; /* of the CPU time: it went to threads that ended between ticks */
 	pid_t unseen_thread; /* a busy one whose ticks could hardly ever be decoded, or 0 */
+
+	/*
+	 * Hardware only. Of the loads: those that kept hitting a fill buffer on one of a few lines
+	 * without a sampled transfer, as where threads fight with plain stores. 0 on one CPU.
+	 */
+	double refill_share;
 };
 
 /* One thread's part in an access. */
@@ -412,6 +418,7 @@ enum lm_c2c_doubt {
 	LM_C2C_DOUBT_ONE_L2, /* see lm_c2c_totals.one_l2 */
 	LM_C2C_DOUBT_UNSAMPLED, /* see lm_c2c_totals.unsampled_share */
 	LM_C2C_DOUBT_UNSEEN_THREAD,
+	LM_C2C_DOUBT_REFILLS, /* see lm_c2c_totals.refill_share */
 };
 
 /* A program is free of false sharing when it has no @false_sharing_lines and there is no @doubt. */

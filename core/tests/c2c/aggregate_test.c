@@ -241,6 +241,43 @@ Test(c2c_aggregate, cores_behind_one_l2_are_not_given_a_clean_bill)
 	cr_expect(lm_c2c_totals(three)->shared_l2 && !lm_c2c_verdict(three)->doubt);
 }
 
+/* One load in six hits a fill buffer, on any of @lines. The first of those has @hitms too. */
+static enum lm_c2c_doubt doubt_on_fill_buffers(unsigned int cpus, unsigned int lines,
+					       unsigned int hitms)
+{
+	struct generator *generator = begin((struct generated_machine){ 0 });
+	unsigned int seed = 1;
+
+	for (unsigned int i = 0; i < 12000; i++) {
+		unsigned int cpu = i / 6 % cpus;
+		enum served slow = i / 6 < hitms ? SERVED_LOCAL_HITM : SERVED_FILL_BUFFER;
+
+		GENERATE_ACCESS(generator, .pid = 100, .tid = 100 + cpu, .cpu = cpu, .ip = CODE,
+				.address = DATA + 64 * (rand_r(&seed) % lines) + 8 * cpu,
+				.served = i % 6 ? SERVED_L1 : slow);
+	}
+	generator_close(generator);
+
+	AUTO(lm_c2c) *c2c = AGGREGATE();
+
+	return lm_c2c_verdict(c2c)->doubt;
+}
+
+Test(c2c_aggregate, lines_that_keep_missing_without_hitm_are_not_given_a_clean_bill)
+{
+	cr_expect_eq(doubt_on_fill_buffers(2, 1, 0), LM_C2C_DOUBT_REFILLS);
+	cr_expect_eq(doubt_on_fill_buffers(4, 16, 0), LM_C2C_DOUBT_REFILLS);
+	cr_expect_neq(doubt_on_fill_buffers(2, 1, 50), LM_C2C_DOUBT_REFILLS);
+}
+
+Test(c2c_aggregate, the_fill_buffer_hits_of_a_stream_leave_no_doubt)
+{
+	cr_expect_eq(doubt_on_fill_buffers(1, 1, 0), LM_C2C_NO_DOUBT);
+	cr_expect_eq(doubt_on_fill_buffers(1, 100000, 0), LM_C2C_NO_DOUBT);
+	cr_expect_eq(doubt_on_fill_buffers(2, 100000, 0), LM_C2C_NO_DOUBT);
+	cr_expect_eq(doubt_on_fill_buffers(2, 512, 0), LM_C2C_NO_DOUBT);
+}
+
 Test(c2c_aggregate, samples_that_name_no_source_cannot_show_a_transfer)
 {
 	const uint64_t load = PERF_MEM_S(OP, LOAD), nowhere = PERF_MEM_S(LVL, NA);

@@ -159,6 +159,12 @@ static json_t *word_caveats(const struct report *report)
 		add_caveat(caveats, xstrdup("Threads ran on cores that share an L2 cache, and "
 					    "contention between "
 					    "those goes unseen. `--source timer` sees it."));
+	if (report->verdict->doubt == LM_C2C_DOUBT_REFILLS)
+		add_caveat(caveats,
+			   xasprintf("%s of the loads hit a fill buffer on a few lines "
+				     "without HITM. `--source timer` tells whether "
+				     "threads fight over those.",
+				     format_quantity(totals->refill_share, "percent").text));
 	if (report->verdict->uncounted_transfers)
 		add_caveat(
 			caveats,
