@@ -1,11 +1,11 @@
-/* `linesman c2c record`: its options, and what it says before and after. */
+/* `linesman c2c record`: its options, and the course of a recording. */
 #include "base/command_line.h"
-#include "base/escape.h"
 #include "base/memory.h"
 #include "cli/command.h"
+#include "commands/c2c_record/messages.h"
+#include "commands/c2c_record/sampling.h"
 #include "comparison/c2c_digest.h"
 #include "output/file.h"
-#include "output/quantity.h"
 #include "recorder/foreground.h"
 
 #include <linesman/c2c_recorder.h>
@@ -14,149 +14,8 @@
 #include <string.h>
 
 #define DEFAULT_FILE "perf.data"
-#define DEFAULT_STACK_SIZE 8192 /* as in perf */
-#define STACK_SIZE_LIMIT 65528 /* the kernel's */
-#define FREQUENCY_LIMIT 1000000
-#define TIMER_FREQUENCY_LIMIT 100000 /* the kernel's timer does not go faster */
-
-struct settings {
-	const char *output;
-	const char *unwinding;
-	enum lm_c2c_record_with source;
-	struct foreground_request target;
-	struct word_list events;
-	long load_latency;
-	const char *frequency;
-	long delay_ms;
-	long proc_map_timeout;
-	long period;
-	long ring_pages;
-	bool user_only;
-	bool kernel_only;
-	bool call_chains;
-	bool physical;
-	bool no_physical;
-	bool no_watchpoints;
-	bool no_allocations;
-	bool always_recorded;
-	bool verbose;
-	bool quiet;
-};
-
-/* perf's names, which are taken on any machine so that one script serves a mixed fleet. */
-static const struct lm_memory_event known_events[] = {
-	{ "ldlat-loads", .loads = true },
-	{ "ldlat-stores", .stores = true },
-	{ "mem-ldst", .loads = true, .stores = true },
-	{ "spe-load", .loads = true },
-	{ "spe-store", .stores = true },
-	{ "spe-ldst", .loads = true, .stores = true },
-};
 
 DEFINE_AUTO(lm_c2c_recorder);
-DEFINE_AUTO(lm_memory_source);
-
-static int list_events(const struct lm_context *context)
-{
-	AUTO(lm_memory_source) *source = NULL;
-	struct lm_error err;
-
-	if (lm_memory_source_find(context, &source, &err)) {
-		printf("No memory events: %s.\n", err.message);
-		puts("The timer source needs none, and is what `linesman c2c record` uses here.");
-		return EXIT_FINE;
-	}
-	for (size_t i = 0; i < source->event_count; i++)
-		printf("%-13s: %s (%s)\n", source->events[i].name,
-		       source->events[i].available ? "available" : "not available", source->name);
-	if (source->blind_spot)
-		printf("Note: %s.\n", source->blind_spot);
-	return EXIT_FINE;
-}
-
-static int choose_event(const char *name, struct lm_memory_options *memory)
-{
-	struct nearest nearest = { .typed = name };
-
-	for (size_t i = 0; i < ARRAY_SIZE(known_events); i++) {
-		if (strcmp(name, known_events[i].name) == 0) {
-			memory->no_loads &= !known_events[i].loads;
-			memory->no_stores &= !known_events[i].stores;
-			return EXIT_FINE;
-		}
-		nearest_consider(&nearest, known_events[i].name);
-	}
-	return FAIL(EXIT_BAD_INPUT,
-		    "there is no memory event '%s'; the nearest is '%s', and -e list shows this "
-		    "machine's",
-		    name, nearest.name ?: known_events[0].name);
-}
-
-static int choose_events(const struct word_list *events, struct lm_memory_options *memory)
-{
-	memory->no_loads = memory->no_stores = events->count > 0;
-	for (size_t i = 0; i < events->count; i++) {
-		AUTOFREE char *list = xstrdup(events->words[i]);
-
-		for (char *rest = list; rest;)
-			if (choose_event(strsep(&rest, ","), memory))
-				return EXIT_BAD_INPUT;
-	}
-	return EXIT_FINE;
-}
-
-static int choose_frequency(const struct lm_context *context, const struct settings *settings,
-			    struct lm_memory_options *memory)
-{
-	static const char limit[] = "/proc/sys/kernel/perf_event_max_sample_rate";
-	int64_t hertz;
-	char *end;
-
-	if (!settings->frequency)
-		return EXIT_FINE;
-	if (strcmp(settings->frequency, "max") == 0) {
-		if (lm_context_read_number(context, &hertz, "%s", limit) || hertz < 1)
-			return FAIL(EXIT_NOT_MEASURED, "-F max: cannot read %s", limit);
-		if (settings->source != LM_C2C_WITH_HARDWARE)
-			hertz = MIN(hertz, TIMER_FREQUENCY_LIMIT);
-	} else {
-		hertz = strtoll(settings->frequency, &end, 10);
-		if (*end || hertz < 1 || hertz > FREQUENCY_LIMIT)
-			return FAIL(EXIT_BAD_INPUT,
-				    "--freq takes max or a whole number from 1 to %d, not '%s'",
-				    FREQUENCY_LIMIT, settings->frequency);
-	}
-	memory->frequency = (uint64_t)hertz;
-	return EXIT_FINE;
-}
-
-/* perf c2c always asks for them, and fails without the right. Here they come when they can. */
-static bool wants_physical_addresses(const struct lm_context *context,
-				     const struct settings *settings)
-{
-	if (settings->physical || settings->no_physical || settings->source == LM_C2C_WITH_TIMER)
-		return settings->physical;
-	return lm_memory_physical_permitted(context);
-}
-
-static int choose_unwinding(const char *method, struct lm_memory_options *memory)
-{
-	char *end;
-
-	if (!method || strcmp(method, "fp") == 0)
-		return EXIT_FINE;
-	memory->stack_size = DEFAULT_STACK_SIZE;
-	if (strcmp(method, "dwarf") == 0)
-		return EXIT_FINE;
-	if (!starts_with(method, "dwarf,"))
-		return FAIL(EXIT_BAD_INPUT, "--call-graph takes fp or dwarf, not '%s'", method);
-	memory->stack_size = strtoul(method + strlen("dwarf,"), &end, 0);
-	if (*end || !memory->stack_size || memory->stack_size > STACK_SIZE_LIMIT)
-		return FAIL(EXIT_BAD_INPUT, "--call-graph dwarf copies 1 to %d bytes, not '%s'",
-			    STACK_SIZE_LIMIT, method + strlen("dwarf,"));
-	memory->stack_size = roundup(memory->stack_size, sizeof(uint64_t));
-	return EXIT_FINE;
-}
 
 static int check_settings(const struct settings *settings, const struct word_list *operands)
 {
@@ -177,115 +36,6 @@ static int check_settings(const struct settings *settings, const struct word_lis
 		return FAIL(EXIT_BAD_INPUT,
 			    "a recording is not for a terminal; redirect it, or give -o FILE");
 	return EXIT_FINE;
-}
-
-static void print_sampled_events(const struct lm_recording *sampled)
-{
-	const struct lm_record_event *event;
-
-	for (size_t i = 0; (event = lm_recording_event_at(sampled, i)); i++)
-		print_message("event %s: type %u, config %#llx, config1 %#llx, config2 %#llx, "
-			      "precise_ip %u, %s %llu, sample_type %#llx%s%s",
-			      event->name, event->attr->type, event->attr->config,
-			      event->attr->config1, event->attr->config2, event->attr->precise_ip,
-			      event->attr->freq ? "frequency" : "period",
-			      event->attr->sample_period, event->attr->sample_type,
-			      event->attr->exclude_kernel ? ", no kernel" : "",
-			      event->attr->exclude_user ? ", no user space" : "");
-}
-
-static void introduce(const struct settings *settings,
-		      const struct lm_c2c_recorder_summary *summary)
-{
-	const struct {
-		bool given;
-		const char *name;
-	} for_hardware[] = {
-		{ settings->events.count, "-e" },
-		{ settings->load_latency, "-l" },
-		{ settings->period, "-c" },
-		{ settings->physical, "--phys-data" },
-	};
-
-	if (summary->fallback_reason && !settings->quiet)
-		print_message("using the timer source, which infers accesses and sees no HITM: %s",
-			      summary->fallback_reason);
-	if (summary->blind_spot)
-		print_warning("%s; --source timer finds contended lines here", summary->blind_spot);
-	for (size_t i = 0; summary->inferred && i < ARRAY_SIZE(for_hardware); i++)
-		if (for_hardware[i].given)
-			print_warning("%s is for hardware sources, and has no effect on the timer",
-				      for_hardware[i].name);
-	if (settings->verbose)
-		print_sampled_events(summary->sampled);
-}
-
-static struct quantity count_of(uint64_t count)
-{
-	return format_quantity((double)count, "number");
-}
-
-static void warn_of_losses(const struct lm_c2c_recorder_summary *summary)
-{
-	const struct lm_sampler_totals *totals = summary->totals;
-
-	if (totals->lost_records)
-		print_warning("%s records were lost, because ring buffers of %s filled up; sample "
-			      "less often (-F, -c) or enlarge them (-m)",
-			      count_of(totals->lost_records).text,
-			      format_quantity((double)totals->ring_size, "bytes").text);
-	if (totals->lost_samples)
-		print_warning("the hardware dropped %s samples",
-			      count_of(totals->lost_samples).text);
-	if (totals->aux_gaps)
-		print_warning("the SPE data has %s gaps; sample less often (-c)",
-			      count_of(totals->aux_gaps).text);
-	if (totals->throttles)
-		print_warning("the kernel paused sampling %s times for being too frequent; sample "
-			      "less often (-F, -c)",
-			      count_of(totals->throttles).text);
-	if (summary->inferred && summary->inferred->watchpoint_error)
-		print_warning(
-			"no watchpoints (%s), so threads that seldom touch a line may be missed",
-			strerror(-summary->inferred->watchpoint_error));
-}
-
-static char *describe_contents(const struct lm_c2c_recorder_summary *summary)
-{
-	const struct lm_infer_totals *inferred = summary->inferred;
-	uint64_t samples = summary->totals->samples;
-
-	if (summary->inferred)
-		return xasprintf("%s timer sample%s, %s inferred access%s and %s watchpoint hit%s",
-				 count_of(inferred->ticks).text, plural(inferred->ticks),
-				 count_of(inferred->accesses).text,
-				 inferred->accesses == 1 ? "" : "es",
-				 count_of(inferred->watchpoint_hits).text,
-				 plural(inferred->watchpoint_hits));
-	if (summary->totals->aux_bytes)
-		return xasprintf("%s of packets from %s",
-				 format_quantity((double)summary->totals->aux_bytes, "bytes").text,
-				 summary->source_name);
-	return xasprintf("%s sample%s from %s", count_of(samples).text, plural(samples),
-			 summary->source_name);
-}
-
-static void sum_up(const struct settings *settings, const struct lm_c2c_recorder_summary *summary,
-		   double seconds)
-{
-	const struct lm_sampler_totals *totals = summary->totals;
-	AUTOFREE char *contents = describe_contents(summary);
-	bool whole = !totals->lost_records && !totals->lost_samples && !totals->aux_gaps &&
-		     !summary->detachment;
-
-	if (!settings->quiet)
-		print_message("recorded %s in %s%s, to %s (%s)", contents,
-			      format_quantity(seconds, "seconds").text, whole ? ", none lost" : "",
-			      strcmp(settings->output, "-") ? settings->output : "standard output",
-			      format_quantity((double)summary->file_size, "bytes").text);
-	if (!settings->quiet && !summary->detachment && !totals->samples && !totals->aux_bytes)
-		print_message("nothing was sampled: the target ran too briefly, or was idle");
-	warn_of_losses(summary);
 }
 
 /* Drains the recorder until it is time to stop, and enables it once @delay_ms are over. */
@@ -335,7 +85,7 @@ static int record(const struct lm_context *context, const struct settings *setti
 	if (lm_c2c_recorder_start(recorder, &err))
 		return summary->bad_options ? fail_output(&err)
 					    : FAIL(EXIT_NOT_MEASURED, "%s", err.message);
-	introduce(settings, summary);
+	introduce_recording(settings, summary);
 	if (!settings->quiet && !lm_target_command_pid(foreground->target) && !foreground->seconds)
 		print_message("recording; Ctrl-C ends it");
 	status = foreground_start(foreground);
@@ -353,7 +103,7 @@ static int record(const struct lm_context *context, const struct settings *setti
 	if (lm_c2c_recorder_finish(recorder, &err))
 		return FAIL(EXIT_NOT_MEASURED, "%s", err.message);
 	status = foreground_conclude(foreground);
-	sum_up(settings, summary, foreground->elapsed);
+	sum_up_recording(settings, summary, foreground->elapsed);
 	if (!names_standard_output(settings->output) && c2c_digest_attach(settings->output, &err))
 		print_warning("`c2c diff` will need the recorded binaries: %s", err.message);
 	return summary->detachment ? FAIL(EXIT_NOT_MEASURED, "%s", summary->detachment) : status;
@@ -378,15 +128,13 @@ static int run(struct lm_context *context, const void *given, const struct word_
 
 	for (size_t i = 0; i < settings->events.count; i++)
 		if (strcmp(settings->events.words[i], "list") == 0)
-			return list_events(context);
+			return list_memory_events(context);
 	request.unmeasured = true; /* the recorder itself notices a detachment */
 	request.command = operands->words;
 	request.stdout_is_ours = names_standard_output(settings->output);
-	status = choose_events(&settings->events, &memory) ?: choose_unwinding(settings->unwinding, &memory) ?: check_settings(settings, operands);
-	status = status ?: choose_frequency(context, settings, &memory);
+	status = check_settings(settings, operands) ?: choose_sampling(context, settings, &memory);
 	if (status)
 		return status;
-	memory.physical_addresses = wants_physical_addresses(context, settings);
 	return foreground_open(&foreground, context, &request)
 		       ?: record(context, settings, &options, &foreground);
 }
