@@ -159,8 +159,7 @@ static int disown(struct lm_topology *topology, struct lm_memory_range *range, u
 				   (struct lm_memory_range){ end, whole.end, whole.node });
 }
 
-/* The kernel lists a block that straddles two nodes under both, and does not say where they meet.
- */
+/* The kernel lists a block that straddles two nodes under both, without where they meet. */
 int lm_topology_add_memory(struct lm_topology *topology, const struct lm_memory_range *range,
 			   struct lm_error *err)
 {
@@ -168,9 +167,10 @@ int lm_topology_add_memory(struct lm_topology *topology, const struct lm_memory_
 
 	for (uint64_t start = range->start, end; !ret && start < range->end; start = end) {
 		size_t index = ranges_up_to(topology, start);
-		struct lm_memory_range *before = index ? &topology->ranges[index - 1] : NULL;
 
-		if (before && start < before->end) {
+		if (index && start < topology->ranges[index - 1].end) {
+			struct lm_memory_range *before = &topology->ranges[index - 1];
+
 			end = MIN(before->end, range->end);
 			if (before->node != range->node)
 				ret = disown(topology, before, start, end);

@@ -109,9 +109,11 @@ static void put_memory(const struct generated_machine *machine, struct buffer *o
 static void put_cache(const struct generated_machine *machine, struct buffer *out, int level,
 		      const char *cpus)
 {
+	uint32_t line_size = machine->line_size ?: 64;
+
 	put32(out, level);
-	put32(out, machine->line_size);
-	put32(out, 4096 / machine->line_size); /* sets */
+	put32(out, line_size);
+	put32(out, 4096 / line_size); /* sets */
 	put32(out, 8); /* ways */
 	put_string(out, "Data");
 	put_string(out, "32K");
