@@ -256,8 +256,12 @@ static int take_hit(struct lm_infer *infer, struct lm_watch_hit *hit, struct lm_
 	hit->state.thread_pointer = thread ? thread->thread_pointer : 0;
 	if (result || !located.routine ||
 	    !lm_routine_explain_hit(located.routine, located.start, &hit->state, hit->word,
-				    LM_WORD_SIZE, &access))
+				    LM_WORD_SIZE, &access)) {
+		/* It took the thread's time all the same: `rep stos` traps for each byte. */
+		if (thread)
+			thread->hit_time = hit->time;
 		return result;
+	}
 	if (thread && is_echo(thread, &access, hit))
 		return 0;
 	if (hit->complete)

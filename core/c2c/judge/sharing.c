@@ -287,8 +287,8 @@ static bool enter_instruction(struct lm_visit *burst, uint64_t ip)
 }
 
 /*
- * A vector access hits once for each watched word under it. Until a burst has shown a loop, such a
- * run of hits is taken for one access.
+ * A vector access hits once for each watched word under it, and a stored recording may hold all of
+ * those hits. Until a burst has shown a loop, such a run of them is taken for one access.
  */
 static bool is_echo(struct lm_visit *burst, const struct lm_judge_access *access)
 {
@@ -311,8 +311,9 @@ static int count_hit(struct lm_judge *judge, struct lm_visit *burst,
 	if (!is_echo(burst, access) && burst->hits < UINT16_MAX) {
 		burst->hits++;
 		burst->stores += writes;
-		burst->repeats += enter_instruction(burst, access->ip) &&
-				  bytes & (burst->touched | burst->vague);
+		/* A loop that clears a word byte by byte does not come back to it. */
+		burst->repeats += enter_instruction(burst, access->ip) && bytes & burst->starts;
+		burst->starts |= bytes & -bytes;
 	}
 	if (!(access->flags & LM_ACCESS_COMPLETE))
 		return 0;

@@ -23,6 +23,7 @@ struct lm_visit {
 	uint64_t stalled; /* where the cost arose */
 	uint64_t cost;
 	uint64_t instructions[2]; /* of a burst: a Bloom filter of its hits' */
+	uint64_t starts; /* of a burst: the first byte of each hit */
 	uint64_t last_ip; /* of a burst's last hit */
 	const struct lm_visit *earlier; /* the same thread's; set by lm_window_classify() */
 	uint32_t last_gap; /* between a burst's last two hits */

@@ -176,6 +176,21 @@ Test(c2c_inferred, a_loop_of_wide_stores_contends)
 	cr_expect_eq(verdict_on_wide_stores(1, 24)->outcome, LM_C2C_CONTENDED);
 }
 
+Test(c2c_inferred, reading_a_sum_and_clearing_it_byte_by_byte_is_no_fight)
+{
+	for (int i = 0; i < 2 * ROUNDS; i++) {
+		stall(i % 2, 5000, i % 2 ? 16 : 4096, ATOMIC);
+		if (i % 6)
+			continue;
+		touch(0, LM_ACCESS_WATCHED, 0, 16, LM_ACCESS_READ);
+		for (int byte = 0; byte < 32; byte++) {
+			now += 5 * MICROSECOND;
+			touch_bytes(0, LM_ACCESS_WATCHED, 8, byte, 1, LM_ACCESS_WRITE);
+		}
+	}
+	cr_expect_eq(verdict()->outcome, LM_C2C_CLEAN);
+}
+
 Test(c2c_inferred, a_store_is_not_charged_for_the_time_between_its_fights)
 {
 	double share;
