@@ -2,15 +2,17 @@
 
 LAB_TREE = $(if $(TREE),--tree '$(TREE)')
 
-# One for each way in which a fault is placed, over as many areas and suites.
+# Each from another area.
 LAB_HANDFUL := living-childs-sibling-lost last-overflow-is-poll-in children-ignore-filter \
 	nested-cgroup-not-counted losses-not-recorded aux-record-names-the-end move-status-only-first
 
 .PHONY: kernel-check kernel-score
 
+# The abi program runs by itself: under emulation the harness would cost more than the checks.
 kernel-check:
 	@kernel=$$(ci/kernel/lab build $(LAB_TREE)) && \
-		ci/check-vm --kernel "$$kernel" --out results/latest/vm-lab abi
+		ci/check-vm --kernel "$$kernel" --out results/latest/vm-lab \
+		--run /opt/linesman/workloads/abi
 	@ci/kernel/lab faults $(LAB_TREE) $(LAB_HANDFUL)
 
 # The mutants and the coverage are printed even if a written fault was missed.
