@@ -1,9 +1,14 @@
-# clang-format and clang-tidy on every C file, and shellcheck on every script.
-# FILES='a.c b.h' limits `make lint` and `make format` to those.
+# clang-format and clang-tidy on every C file, shellcheck on every shell script, and flake8 and
+# mypy on all Python. The C in ci/ is only formatted: clang-tidy would need a kernel's tree.
+# FILES='a.c b.h' limits the C of `make lint` and `make format` to those.
 
-ALL_CODE = $(shell find abi core harness include workloads -name '*.[ch]' -o -name '*.cc')
-ALL_SCRIPTS = $(shell grep -rlE '^\#!.*(bash|/sh)' .ci abi ci core harness)
+CODE_FOLDERS := .ci abi ci core harness include workloads
+ALL_CODE = $(shell find $(CODE_FOLDERS) -name '*.[ch]' -o -name '*.cc')
+ALL_SCRIPTS = $(shell grep -rlE '^\#!.*(bash|/sh)' $(CODE_FOLDERS))
+ALL_PYTHON = $(sort $(shell find $(CODE_FOLDERS) -name '*.py'; \
+	grep -rlIE '^\#!.*python' $(CODE_FOLDERS)))
 FILES ?= $(ALL_CODE)
+TIDY_FILES = $(filter-out ci/%,$(filter %.c,$(FILES)))
 
 $(BUILD)/lint/core/%: TIDY_INCLUDES = $(CORE_INCLUDES) -Icore/tests
 $(BUILD)/lint/harness/%: TIDY_INCLUDES = $(HARNESS_INCLUDES) -Icore/tests
@@ -26,7 +31,9 @@ lint:
 	@clang-format --dry-run --Werror $(FILES)
 	@ci/check-layers
 	@shellcheck --external-sources $(ALL_SCRIPTS)
-	@$(MAKE) $(PARALLEL) -k -s $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(FILES)))
+	@flake8 --max-line-length 100 $(ALL_PYTHON)
+	@mypy --strict --scripts-are-modules --no-error-summary --cache-dir $(BUILD)/mypy $(ALL_PYTHON)
+	@$(if $(TIDY_FILES),$(MAKE) $(PARALLEL) -k -s $(TIDY_FILES:%=$(BUILD)/lint/%.ok))
 
 format:
 	@clang-format -i $(FILES)

@@ -37,7 +37,8 @@ class Source:
         self.text = text
         self.code = NOT_CODE.sub(lambda match: re.sub(r"[^\n]", " ", match[0]), text)
         self.functions = [
-            Function(match[2] if match[1].startswith("SYSCALL_DEFINE") else match[1], *match.span(3))
+            Function(match[2] if match[1].startswith("SYSCALL_DEFINE") else match[1],
+                     *match.span(3))
             for match in FUNCTION.finditer(self.code)
         ]
 

@@ -36,7 +36,8 @@ class Fault:
             raise LabError(f"fault {self.name}: '{self.at}' does not start a statement")
         # With its own else, the prefix and the statement are one statement, as they replace one.
         if self.before is not None:
-            return Insertion(start, start, f"if ({condition} && ({{ {self.before} 0; }})) {{}} else ")
+            return Insertion(start, start,
+                             f"if ({condition} && ({{ {self.before} 0; }})) {{}} else ")
         return Insertion(start, start, f"if ({condition}) {{ {self.instead} }} else ")
 
     def _span(self, source: Source) -> tuple[int, int]:

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NotRequired, TypedDict
 
 from c_source import LabError
 from guest import ACCELERATOR
@@ -16,8 +17,16 @@ from trial import ABI
 JOB = f"""{ABI} | grep '^fail'
 mount -t debugfs debugfs /sys/kernel/debug
 for file in $(find /sys/kernel/debug/gcov -name '*.gcda'); do
-	cat "$file" >"/results/${{file##*/}}"
+    cat "$file" >"/results/${{file##*/}}"
 done"""
+
+
+class Entry(TypedDict):
+    """A line in gcov's JSON."""
+
+    line_number: int
+    function_name: NotRequired[str]
+    count: int
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,7 @@ def measure(image: Path) -> dict[str, list[Line]]:
             if Path(file["file"]).match(f"{COVERED_FOLDER}/*.c")}
 
 
-def lines_of(entries: list[dict]) -> list[Line]:
+def lines_of(entries: list[Entry]) -> list[Line]:
     # A line that several functions hold, through a macro, has an entry for each.
     ran = {entry["line_number"] for entry in entries if entry["count"]}
     functions = {entry["line_number"]: entry.get("function_name", "") for entry in entries}

@@ -68,6 +68,7 @@ class Guest:
     def run(self, command: str, spin_seconds: float = SPIN_SECONDS) -> Answer:
         if not self._qemu:
             self._restore()
+        assert self._qemu and self._qemu.stdin
         self._qemu.stdin.write(command.encode() + b"\n")
         answer = self._await_answer(spin_seconds)
         if answer.status is None:
@@ -87,6 +88,7 @@ class Guest:
                 raise LabError(f"the kernel did not boot:\n{answer.output}")
             monitor.sendall(b"migrate_set_parameter max-bandwidth 10G\n"
                             b'migrate "exec:cat >state"\nquit\n')
+            assert self._qemu
             self._qemu.wait()
         self.discard()
 
@@ -115,10 +117,12 @@ class Guest:
         return ours
 
     def _cpu_seconds(self) -> float:
+        assert self._qemu
         fields = Path(f"/proc/{self._qemu.pid}/stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def _await_answer(self, spin_seconds: float) -> Answer:
+        assert self._qemu and self._qemu.stdout
         output, trouble = b"", "the kernel hung"
         start, spent = time.monotonic(), self._cpu_seconds()
         while (time.monotonic() - start < PATIENCE_SECONDS

@@ -35,8 +35,11 @@ SWITCH = """extern volatile _Bool lab_on[], lab_reached[];
 
 
 class Plantable(Protocol):
-    name: str
-    file: str
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def file(self) -> str: ...
 
     def place(self, source: Source, switch: str) -> Insertion: ...
 
@@ -81,7 +84,8 @@ class Kernel:
         files = self._planted_files(planted)
         self._append_sources(files)
         # Debian's tree never changes, so its images last. The user's must be made again.
-        key = digest(files, CONFIG.read_text(), gcov) if self.is_debian else digest(list(files), gcov)
+        key = (digest(files, CONFIG.read_text(), gcov) if self.is_debian
+               else digest(list(files), gcov))
         image = self.objects / "images" / key / "bzImage"
         if self.is_debian and image.exists():
             return image

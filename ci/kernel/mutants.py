@@ -18,9 +18,10 @@ MACRO = r"\w*for_each|\w*guard|CLASS|LIST_HEAD|DECLARE_|VMA_ITERATOR"
 STATEMENT = re.compile(rf"^\t+(?!{MACRO})((?:\(void\)|\*)?\w[\w.>\[\]+-]*"
                        r"(?:\s*(?:[-+*/|&^]|<<|>>)?=(?!=)[^;{}]*|\([^;{}]*\)|(?<=\+\+|--)));", re.M)
 # Without these the kernel races, leaks or deadlocks at once. That says nothing about a check.
-HOUSEKEEPING = re.compile(r"(\b|_|un)lock(\b|_)|rcu_read|_rcu\(\)|call_rcu|barrier|smp_\w*mb|preempt_|"
-                          r"local_irq|pagefault_|(up|down)_read|free|\bput_(?!user)|_put\((?!&?handle)|"
-                          r"\bget_(ctx|pmu_ctx|task_struct|page)|fdput|refcount|WARN|BUG|assert|printk")
+HOUSEKEEPING = re.compile(
+    r"(\b|_|un)lock(\b|_)|rcu_read|_rcu\(\)|call_rcu|barrier|smp_\w*mb|preempt_|"
+    r"local_irq|pagefault_|(up|down)_read|free|\bput_(?!user)|_put\((?!&?handle)|"
+    r"\bget_(ctx|pmu_ctx|task_struct|page)|fdput|refcount|WARN|BUG|assert|printk")
 
 
 @dataclass(frozen=True)

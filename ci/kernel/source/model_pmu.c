@@ -199,8 +199,8 @@ static void model_trace_write(struct perf_event *event, u64 number)
 	if (!perf_aux_output_begin(&handle, event))
 		return;
 	area = perf_get_aux(&handle);
-	if (!area->overwrites && ((event->attr.config && perf_aux_output_skip(&handle, 8)) ||
-				  handle.size < 8)) {
+	if (!area->overwrites &&
+	    ((event->attr.config && perf_aux_output_skip(&handle, 8)) || handle.size < 8)) {
 		perf_aux_output_flag(&handle, PERF_AUX_FLAG_TRUNCATED);
 		perf_aux_output_end(&handle, 0);
 		return;

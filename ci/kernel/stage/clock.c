@@ -59,8 +59,7 @@ static bool stage_anything_counts(void)
 static bool stage_count(int index, u64 select, u64 *count, struct pt_regs *regs)
 {
 	struct stage_registers *all = this_cpu_ptr(&stage_registers);
-	u64 mode = user_mode(regs) ? ARCH_PERFMON_EVENTSEL_USR
-						     : ARCH_PERFMON_EVENTSEL_OS;
+	u64 mode = user_mode(regs) ? ARCH_PERFMON_EVENTSEL_USR : ARCH_PERFMON_EVENTSEL_OS;
 	struct stage_access access = {};
 	u64 sum = (*count & STAGE_COUNTER_MASK) + STAGE_BEAT_NS;
 

@@ -20,7 +20,7 @@ enum {
 	FORMAT3_TIME = 24,
 	FORMAT3_WORDS,
 };
-#define PEBS_MOST_BYTES                                                                        \
+#define PEBS_MOST_BYTES                                                                       \
 	(sizeof(struct pebs_basic) + sizeof(struct pebs_meminfo) + sizeof(struct pebs_gprs) + \
 	 sizeof(struct pebs_xmm))
 /* A beat has many loads, so it takes more than one quick one to leave it without a slow one. */
@@ -77,8 +77,10 @@ static size_t stage_write_groups(void *record, int index, u64 groups, struct pt_
 	}
 	if (groups & PEBS_DATACFG_XMMS)
 		next += sizeof(struct pebs_xmm);
-	*basic = (struct pebs_basic){ .format_group = groups, .format_size = next - record,
-				      .ip = regs->ip, .applicable_counters = BIT_ULL(index),
+	*basic = (struct pebs_basic){ .format_group = groups,
+				      .format_size = next - record,
+				      .ip = regs->ip,
+				      .applicable_counters = BIT_ULL(index),
 				      .tsc = rdtsc() };
 	return next - record;
 }

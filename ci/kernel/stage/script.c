@@ -90,8 +90,8 @@ static u32 stage_dice(u32 sides)
 
 static u32 stage_weight(const struct stage_cue *cue, unsigned int kinds)
 {
-	bool ours = cue->cpu == smp_processor_id() &&
-		    cue->main_thread == thread_group_leader(current);
+	bool ours =
+		cue->cpu == smp_processor_id() && cue->main_thread == thread_group_leader(current);
 
 	return ours && cue->kind & kinds ? cue->weight : 0;
 }

@@ -89,7 +89,10 @@ struct stage_registers {
 	u64 ibs[MSR_AMD64_IBSOP_REG_COUNT];
 };
 
-enum stage_kind { STAGE_LOAD = 1, STAGE_STORE = 2 };
+enum stage_kind {
+	STAGE_LOAD = 1,
+	STAGE_STORE = 2
+};
 
 struct stage_access {
 	enum stage_kind kind;
