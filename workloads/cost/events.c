@@ -1,6 +1,7 @@
 #include "cost/events.h"
 
 #include "language.h"
+#include "old_headers.h"
 #include "support/arguments.h"
 #include "support/files.h"
 #include "support/memory.h"
