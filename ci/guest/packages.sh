@@ -3,6 +3,18 @@
 # runs on the machine's sources with lists, downloads and an empty status file of its own.
 # shellcheck disable=SC2154 # check-vm sets cache, architecture and triplet
 
+say() {
+	echo "${0##*/}: $*" >&2
+}
+
+# give_up STATUS MESSAGE
+give_up() {
+	# shellcheck disable=SC2034 # check-vm's exit trap reads it
+	status=$1
+	say "$2"
+	exit "$1"
+}
+
 private_apt() {
 	local state=$cache/apt-$architecture program=$1
 	shift
