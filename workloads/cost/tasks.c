@@ -6,6 +6,7 @@
 #include "cost/scenarios.h"
 #include "cost/timing.h"
 #include "language.h"
+#include "old_headers.h"
 #include "support/arguments.h"
 #include "support/threads.h"
 #include "support/truth.h"
