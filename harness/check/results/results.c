@@ -96,8 +96,26 @@ static void tally(json_t *rows, json_t *wanted, const char *first_key, const cha
 	json_array_append_new(rows, wanted);
 }
 
+/* By suite and reason, how many checks chose to skip. */
+static json_t *count_skips(const json_t *results)
+{
+	json_t *skips = json_object(), *entry;
+	size_t index;
+
+	json_array_foreach(json_object_get(results, "checks"), index, entry) {
+		const char *suite = string_at(entry, "suite");
+
+		if (entry_status(entry) != STATUS_SKIP || json_object_get(entry, "missing"))
+			continue;
+		if (!json_object_get(skips, suite))
+			json_object_set_new(skips, suite, json_object());
+		increment(json_object_get(skips, suite), string_at(entry, "reason"));
+	}
+	return skips;
+}
+
 /* Checks that were disturbed mostly were so by one thing, and the first speaks for them all. */
-static json_t *gap_of(const json_t *entry, const json_t *first_inconclusive)
+static json_t *gap_of(const json_t *entry, const json_t *first_inconclusive, const json_t *skips)
 {
 	const json_t *missing = json_object_get(entry, "missing");
 	const char *cause = string_at(missing, "cause"), *remedy = string_at(missing, "remedy");
@@ -109,8 +127,14 @@ static json_t *gap_of(const json_t *entry, const json_t *first_inconclusive)
 		subject = xasprintf("Inconclusive checks of %s", string_at(entry, "suite"));
 		cause = string_at(first_inconclusive, "reason");
 	} else {
-		subject = xasprintf("%s/%s", string_at(entry, "suite"), string_at(entry, "check"));
+		const char *suite = string_at(entry, "suite");
+		const json_t *reasons = json_object_get(skips, suite);
+
 		cause = string_at(entry, "reason");
+		if (json_integer_value(json_object_get(reasons, cause)) > 1)
+			subject = xasprintf("Part of %s", suite);
+		else
+			subject = xasprintf("%s/%s", suite, string_at(entry, "check"));
 	}
 	return json_pack("{s:o, s:o, s:o}", "subject", json_text(subject), "cause",
 			 json_text(cause), "remedy", json_text(remedy[0] ? remedy : NULL));
@@ -119,6 +143,7 @@ static json_t *gap_of(const json_t *entry, const json_t *first_inconclusive)
 static void describe_coverage(json_t *results)
 {
 	json_t *verified = json_array(), *unverified = json_array(), *entry;
+	json_auto_t *skips = count_skips(results);
 	const json_t *disturbed = NULL;
 	size_t index;
 
@@ -134,7 +159,7 @@ static void describe_coverage(json_t *results)
 					"evidence", string_at(entry, "evidence")),
 			      "suite", "evidence");
 		else if (status == STATUS_SKIP || status == STATUS_INCONCLUSIVE)
-			tally(unverified, gap_of(entry, disturbed), "subject", "cause");
+			tally(unverified, gap_of(entry, disturbed, skips), "subject", "cause");
 	}
 	json_object_set_new(results, "verified", verified);
 	json_object_set_new(results, "unverified", unverified);

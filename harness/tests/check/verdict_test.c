@@ -37,6 +37,17 @@ Test(check_verdict, each_status_has_its_reason)
 	assert_has(run.out, "Failed: 1 passed, 1 failed, 1 in error, 1 inconclusive, 1 skipped");
 }
 
+Test(check_verdict, checks_that_skip_for_one_reason_share_a_line_of_the_summary)
+{
+	const char *expect = "expect: [machine.cpus > 0]";
+	struct run run = CHECK(text_of("%s%s%s", script_check("a", "echo skip no disk >&3", expect),
+				       script_check("b", "echo skip no tape >&3", expect),
+				       script_check("c", "echo skip no disk >&3", expect)));
+
+	assert_has(run.out, "Part of s not verified: no disk (2 checks)");
+	assert_has(run.out, "s/b not verified: no tape (1 check)");
+}
+
 Test(check_verdict, exit_statuses_follow_their_precedence)
 {
 	const struct {
