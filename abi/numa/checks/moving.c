@@ -48,26 +48,40 @@ CHECK(mbind_moves_every_kind, MBIND,
 	}
 }
 
-CHECK(mbind_moves_to_interleave, MBIND,
-      "A page that MPOL_MF_MOVE moves goes where the policy would put a new one",
-      .needs = TWO_NODES)
+static void move_to_interleave(int flags)
 {
 	char *pages;
 	int first;
 
-	each_way();
 	if (count_nodes(allowed) > 2 || HIGHER > 1)
 		skip("needs nodes 0 and 1 alone");
-	for (int flags = MAP_SHARED; flags <= MAP_PRIVATE; flags++) {
-		pages = touch(map_file(-1, 0, 9, flags), 9) + page_size;
-		/* No page is on a node of the mask as it is given, so all move. */
-		granted(try_range_policy(pages, 8, MPOL_INTERLEAVE | MPOL_F_RELATIVE_NODES,
-					 pair_of(2, 3), MPOL_MF_MOVE));
-		expect_turns(pages, 8, 1);
-		first = node_of(pages);
-		MUST(madvise(pages, page_size, flags == MAP_SHARED ? MADV_REMOVE : MADV_DONTNEED));
-		expect_on(touch(pages, 1), 1, first);
-	}
+	pages = touch(map_file(-1, 0, 9, flags), 9) + page_size;
+	/* No page is on a node of the mask as it is given, so all move. */
+	granted(try_range_policy(pages, 8, MPOL_INTERLEAVE | MPOL_F_RELATIVE_NODES, pair_of(2, 3),
+				 MPOL_MF_MOVE));
+	expect_turns(pages, 8, 1);
+	first = node_of(pages);
+	MUST(madvise(pages, page_size, flags == MAP_SHARED ? MADV_REMOVE : MADV_DONTNEED));
+	expect_on(touch(pages, 1), 1, first);
+}
+
+CHECK(mbind_moves_to_interleave, MBIND,
+      "A page that MPOL_MF_MOVE moves goes where the policy would put a new one",
+      .needs = TWO_NODES)
+{
+	each_way();
+	move_to_interleave(MAP_PRIVATE);
+}
+
+CHECK(mbind_moves_shared_to_interleave, MBIND,
+      "A shared page that MPOL_MF_MOVE moves goes where the policy would put a new one",
+      .needs = TWO_NODES, .bug = "a move ignores the inode number by which a new page is placed",
+      .fixed_in = "6.7")
+{
+	each_way();
+	/* The first turn depends on whether the inode's number is odd, so try two in a row. */
+	move_to_interleave(MAP_SHARED);
+	move_to_interleave(MAP_SHARED);
 }
 
 CHECK(mbind_strict, MBIND,
