@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from c_source import LabError
-from guest import ACCELERATOR
 from kernel import COVERED_FOLDER, PROJECT
 from trial import ABI
 
@@ -40,7 +39,7 @@ def measure(image: Path) -> dict[str, list[Line]]:
     """The lines with code of each C file, from a kernel that was built with gcov."""
     with tempfile.TemporaryDirectory(prefix="linesman-lab-") as folder:
         if subprocess.run([PROJECT / "ci/check-vm", "--kernel", image, "--out", folder,
-                           "--accel", ACCELERATOR, "--timeout", "3600", "--run", JOB]).returncode:
+                           "--timeout", "3600", "--run", JOB]).returncode:
             raise LabError("the guest gave no coverage")
         for notes in image.parent.glob("*.gcno"):
             shutil.copy(notes, folder)

@@ -17,9 +17,6 @@ SERVER = """stty -echo </dev/console
 give() { return "$1"; }
 echo "lab-done 0"
 while read -r command; do eval "$command" </dev/null 2>&1; echo "lab-done $?"; done </dev/console"""
-# With a thread for each CPU, QEMU 7.2 can run stale code while the kernel patches itself, and the
-# CPUs of a guest on a busy host spin while they wait for each other.
-ACCELERATOR = "tcg,thread=single"
 DONE = re.compile(rb"lab-done (\d+)\r\n")
 CRASH = re.compile(rb"(Kernel panic|Oops|BUG:|WARNING:|general protection fault)[^\r\n]*\r")
 # Longer than a check waits before it reports a hang itself.
@@ -77,8 +74,7 @@ class Guest:
 
     def _boot(self) -> None:
         prepared = subprocess.run([PROJECT / "ci/check-vm", "--kernel", self._image, "--out",
-                                   self._folder, "--accel", ACCELERATOR, "--run", SERVER,
-                                   "--prepare"],
+                                   self._folder, "--run", SERVER, "--prepare"],
                                   stdout=subprocess.PIPE, text=True)
         if prepared.returncode:
             raise LabError("ci/check-vm could not prepare the guest")
