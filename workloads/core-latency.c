@@ -5,6 +5,7 @@
  */
 #include "language.h"
 #include "support/arguments.h"
+#include "support/crowding.h"
 #include "support/memory.h"
 #include "support/nodes.h"
 #include "support/samples.h"
@@ -22,6 +23,8 @@
 #define PATIENCE_NANOSECONDS (500ULL * NS_PER_MS)
 #define SPINS_BETWEEN_CLOCKS 65536
 #define STEP_LIMIT 256
+#define CROWDED 1.3 /* between a core of its own, at 1, and a shared one */
+#define UNCROWDING_NANOSECONDS (2000ULL * NS_PER_MS) /* that a run may spend on repeats */
 
 struct ball {
 	_Alignas(PADDING) volatile uint64_t handoffs;
@@ -31,6 +34,7 @@ struct ball {
 struct core {
 	struct ball *balls; /* for the pairs in which it is the first */
 	double nanoseconds; /* in the last step; 0 when the other did not answer in time */
+	double crowding; /* at the last look, if it served */
 	struct samples *pairs; /* by step */
 };
 
@@ -134,6 +138,49 @@ static bool time_step(int step, int round)
 	return true;
 }
 
+struct look {
+	int step;
+	uint64_t start;
+};
+
+static void look_for_crowding(void *job, int index)
+{
+	const struct look *look = job;
+
+	tournament.cores[index].crowding =
+		measure_crowding(look->start, receiver_of(index, look->step) >= 0);
+}
+
+static bool is_crowded(int step)
+{
+	struct look look = { step, monotonic_nanoseconds() + NS_PER_MS / 2 };
+
+	run_together(tournament.cpus, tournament.count, look_for_crowding, &look);
+	for (int a = 0; a < tournament.count; a++)
+		if (receiver_of(a, step) >= 0 && tournament.cores[a].crowding > CROWDED)
+			return true;
+	return false;
+}
+
+/*
+ * A host may put a pair on one of its cores for a while, which halves the time. It chooses anew
+ * when they wake, so the step is repeated. Crowding that outlasts *@patience is the machine's own.
+ */
+static bool time_step_apart(int step, int round, uint64_t *patience)
+{
+	for (;;) {
+		uint64_t start = monotonic_nanoseconds(), spent;
+
+		if (!time_step(step, round))
+			return false;
+		if (!*patience || !is_crowded(step))
+			return true;
+		usleep(5000);
+		spent = monotonic_nanoseconds() - start;
+		*patience -= MIN(*patience, spent);
+	}
+}
+
 static void plan(void)
 {
 	int count = pick_cores(tournament.cpus, CORE_LIMIT, -1), span = 1;
@@ -214,13 +261,15 @@ static void state_pairs(void)
 
 static void matrix(void)
 {
+	uint64_t patience = UNCROWDING_NANOSECONDS;
+
 	plan();
 	if (sockets == 2)
 		need_contrast();
 	start_timing();
 	for (int round = 0; round < ROUNDS; round++)
 		for (int step = 0; step < tournament.steps; step++)
-			if (!time_step(step, round))
+			if (!time_step_apart(step, round, &patience))
 				return;
 	state_pairs();
 	pin_to_cpu(tournament.cpus[0]);
