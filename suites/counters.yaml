@@ -129,6 +129,7 @@ checks:
         description: BLOCKTIME finds the time that a thread slept
         workload: known-answer
         args: [sleeps, count=20, microseconds=2000]
+        metrics: {"function.*": {better: neither}} # some are microseconds at the region's edges
         # A sleep's timer starts a few microseconds before the switch, and a thread that is
         # preempted in between does not block for all of it: one sleep of the 20 is allowed for that.
         expect:
