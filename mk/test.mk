@@ -60,11 +60,14 @@ test:
 	@$(call run_tests,harness)
 
 # Left out of `make quick`: what takes seconds, or needs the CPUs to itself.
-SLOW_SUITES := symbol_fields|faults|bench|bench_bundled|sharing_live|timer_source|c2c_differential
-SLOW_SUITES := $(SLOW_SUITES)|walk_through
+SLOW_SUITES := abi account bench bench_bundled c2c_differential check_folder check_privacy \
+	check_process custom_session faults heap_names kernel_lab language_names lost_file \
+	memory_events rebuild sharing_live speed_workloads symbol_fields symbol_peer timer_source \
+	walk_through
 
 quick:
-	@$(MAKE) --no-print-directory test TEST_JOBS=$(shell nproc) TESTS='!(@($(SLOW_SUITES))/*)'
+	@$(MAKE) --no-print-directory test TEST_JOBS=$(shell nproc) \
+		TESTS='!(@($(subst $() ,|,$(strip $(SLOW_SUITES))))/*)'
 
 # One instrumented build serves the sanitizers and the coverage report.
 SANITIZED := $(BUILD)/sanitized
