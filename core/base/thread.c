@@ -3,17 +3,35 @@
 #include <sched.h>
 #include <signal.h>
 
+/*
+ * The scheduler takes a guest's idle CPU for one that the host has preempted, and leaves a new
+ * thread beside its parent for milliseconds. Returns false when there is nowhere else.
+ */
+static bool place_elsewhere(pthread_attr_t *attributes)
+{
+	int here = sched_getcpu();
+	cpu_set_t allowed;
+
+	if (here < 0 || sched_getaffinity(0, sizeof(allowed), &allowed))
+		return true;
+	CPU_CLR(here, &allowed);
+	return CPU_COUNT(&allowed) &&
+	       !pthread_attr_setaffinity_np(attributes, sizeof(allowed), &allowed);
+}
+
 bool lm_thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument)
 {
+	pthread_attr_t attributes;
 	sigset_t all, before;
-	cpu_set_t allowed;
 	bool started;
 
-	if (!sched_getaffinity(0, sizeof(allowed), &allowed) && CPU_COUNT(&allowed) < 2)
+	if (pthread_attr_init(&attributes))
 		return false;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	started = !pthread_create(thread, NULL, run, argument);
+	started =
+		place_elsewhere(&attributes) && !pthread_create(thread, &attributes, run, argument);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	pthread_attr_destroy(&attributes);
 	return started;
 }
