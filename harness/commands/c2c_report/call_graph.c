@@ -242,14 +242,12 @@ static void draw_paths(struct drawing *drawing, struct node *root)
 	free(list.ends);
 }
 
-void print_call_graph(FILE *out, const struct lm_c2c_access *access,
-		      const struct call_graph_style *style, const char *margin)
+static void draw_stacks(FILE *out, const struct lm_c2c_access *access,
+			const struct call_graph_style *style, const char *margin)
 {
 	struct drawing drawing = { .out = out, .style = style, .margin = margin };
 	struct node root = { 0 };
 
-	if (!access->stack_count || style->type == CALL_GRAPH_NONE)
-		return;
 	for (size_t i = 0; i < access->stack_count; i++)
 		add_stack(&root, access->stacks[i], style);
 	drawing.total = root.samples;
@@ -258,4 +256,11 @@ void print_call_graph(FILE *out, const struct lm_c2c_access *access,
 	else
 		draw_tree(&drawing, &root, 0);
 	release_node(&root);
+}
+
+void print_call_graph(FILE *out, const struct lm_c2c_access *access,
+		      const struct call_graph_style *style, const char *margin)
+{
+	if (access->stack_count && style->type != CALL_GRAPH_NONE)
+		draw_stacks(out, access, style, margin);
 }

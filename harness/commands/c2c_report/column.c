@@ -263,14 +263,6 @@ int column_list_add(struct column_list *list, const char *names, enum lm_c2c_evi
 	return 0;
 }
 
-/* Writes backwards from @end. A large report has a million numbers, and printf() shows there. */
-static inline char *spell_number(char *end, uint64_t number, unsigned int base, int least_digits)
-{
-	for (; number || least_digits > 0; least_digits--, number /= base)
-		*--end = "0123456789abcdef"[number % base];
-	return end;
-}
-
 const char *column_text(const struct column *column, const struct subject *subject,
 			struct cell *cell)
 {

@@ -55,8 +55,17 @@ const struct column *column_at(size_t index);
 int column_list_add(struct column_list *list, const char *names, enum lm_c2c_evidence evidence,
 		    unsigned int tables, struct lm_error *err);
 
+/* Writes backwards from @end. A large report has a million numbers, and printf() shows there. */
+static inline char *spell_number(char *end, uint64_t number, unsigned int base, int least_digits)
+{
+	for (; number || least_digits > 0; least_digits--, number /= base)
+		*--end = "0123456789abcdef"[number % base];
+	return end;
+}
+
 /* Room for a cell's text. A number needs no allocation. */
 struct cell {
+	const char *text;
 	char digits[32];
 	char *words;
 };

@@ -89,18 +89,20 @@ char *cpus_text(const struct subject *subject)
 char *symbol_text(const struct subject *subject)
 {
 	const struct lm_c2c_code *code = subject->access->code;
-	char mode = code->kernel ? 'k' : '.';
-	size_t length = code->symbol ? strlen(code->symbol) : 0;
+	char offset[] = "0x0000000000000000", *text;
+	const char *name = code->symbol ?: offset;
+	size_t length = strlen(name);
 
-	if (!code->symbol)
-		return xasprintf("[%c] %#018" PRIx64, mode, code->object_offset);
+	spell_number(&offset[sizeof(offset) - 1], code->object_offset, 16, 0);
 	if (!subject->report->style.full_symbols && length > SYMBOL_LIMIT) {
 		/* Not in the middle of a UTF-8 sequence. */
-		for (length = SYMBOL_LIMIT - 2; length && (code->symbol[length] & 0xc0) == 0x80;)
+		for (length = SYMBOL_LIMIT - 2; length && (name[length] & 0xc0) == 0x80;)
 			length--;
 	}
-	return xasprintf("[%c] %.*s%s", mode, (int)length, code->symbol,
-			 code->symbol[length] ? ".." : "");
+	text = xmalloc(length + sizeof("[.] .."));
+	stpcpy(mempcpy(stpcpy(text, code->kernel ? "[k] " : "[.] "), name, length),
+	       name[length] ? ".." : "");
+	return text;
 }
 
 char *binary_text(const struct subject *subject)
@@ -132,19 +134,20 @@ static char *node_detail(const struct subject *subject, const struct lm_c2c_node
 
 char *cpu_nodes_text(const struct subject *subject)
 {
-	char *text = NULL;
+	char *text = xstrdup("");
 
 	for (size_t i = 0; i < subject->access->node_count; i++) {
 		const struct lm_c2c_node *node = subject->access->nodes[i];
 		AUTOFREE char *detail =
 			subject->report->style.node_detail ? node_detail(subject, node) : NULL;
 		AUTOFREE char *before = text;
+		char digits[] = "           ?", *end = &digits[sizeof(digits) - 1];
+		char *id = node->id < 0 ? end - 1 : spell_number(end, node->id, 10, 1);
 
-		if (node->id < 0) /* it sorts first */
-			text = xasprintf(" ?%s", detail ?: "");
-		else
-			text = xasprintf("%s%s%2d%s", before ?: "", i ? " " : "", node->id,
-					 detail ?: "");
+		/* Each takes two columns, with a space between them. */
+		id = MIN(id, end - 2) - (i > 0);
+		text = xmalloc(strlen(before) + strlen(id) + strlen(detail ?: "") + 1);
+		stpcpy(stpcpy(stpcpy(text, before), id), detail ?: "");
 	}
-	return text ?: xstrdup("");
+	return text;
 }

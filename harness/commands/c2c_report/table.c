@@ -51,7 +51,6 @@ static struct table *table_new(const struct report *report, struct column_list c
 
 	table->report = report;
 	table->columns = columns;
-	table->stream = xmemstream(&table->cells, &table->cells_size);
 	table->widths = xcalloc(columns.count, sizeof(*table->widths));
 	for (size_t i = 0; i < columns.count; i++)
 		table->widths[i] = MAX(columns.columns[i]->width, strlen(heading_of(table, i)));
@@ -62,29 +61,43 @@ static struct table *table_new(const struct report *report, struct column_list c
 	return table;
 }
 
-static void add_row(struct table *table, struct subject subject)
+/* Returns the text's length. @cell then has it, escaped. */
+static size_t make_cell(const struct column *column, const struct subject *subject,
+			struct cell *cell, size_t *width)
 {
-	*APPEND(table->rows, table->row_count) = (struct table_row){ subject, table->length };
-	for (size_t i = 0; i < table->columns.count; i++) {
-		const struct column *column = table->columns.columns[i];
-		struct cell cell;
-		const char *text = column_text(column, &subject, &cell);
-		size_t plain = plain_length(text);
-		char *escaped = text[plain] ? escape_text(text) : NULL;
-		size_t size = (escaped ? strlen(escaped) : plain) + 1;
+	char *escaped;
 
-		table->widths[i] = MAX(table->widths[i], escaped ? text_width(escaped) : size - 1);
-		fwrite_unlocked(escaped ?: text, 1, size, table->stream);
-		table->length += size;
-		free(escaped);
-		cell_release(&cell);
-	}
+	cell->text = column_text(column, subject, cell);
+	*width = strlen(cell->text);
+	if (!cell->words || !cell->words[plain_length(cell->words)])
+		return *width;
+	cell->text = escaped = escape_text(cell->words);
+	free(cell->words);
+	cell->words = escaped;
+	*width = text_width(escaped);
+	return strlen(escaped);
 }
 
-static struct table *complete(struct table *table)
+static void add_row(struct table *table, struct subject subject)
 {
-	fclose(TAKE(table->stream));
-	return table;
+	AUTOFREE struct cell *cells = xmalloc(table->columns.count * sizeof(*cells));
+	struct table_row *row = APPEND(table->rows, table->row_count);
+	size_t size = 0, width;
+	char *at;
+
+	for (size_t i = 0; i < table->columns.count; i++) {
+		size_t length = make_cell(table->columns.columns[i], &subject, &cells[i], &width);
+
+		table->widths[i] = MAX(table->widths[i], width);
+		row->excess += length - width;
+		size += length + 1;
+	}
+	row->subject = subject;
+	row->cells = at = xmalloc(size);
+	for (size_t i = 0; i < table->columns.count; i++) {
+		at = stpcpy(at, cells[i].text) + 1;
+		cell_release(&cells[i]);
+	}
 }
 
 struct table *line_table_new(const struct report *report)
@@ -93,7 +106,7 @@ struct table *line_table_new(const struct report *report)
 
 	for (size_t index = 0; index < report->line_count; index++)
 		add_row(table, (struct subject){ report, index, report->lines[index], NULL });
-	return complete(table);
+	return table;
 }
 
 struct table *access_table_new(const struct report *report, size_t first, size_t count)
@@ -107,14 +120,15 @@ struct table *access_table_new(const struct report *report, size_t first, size_t
 			add_row(table, (struct subject){ report, index, report->lines[index],
 							 accesses[i] });
 	}
-	return complete(table);
+	return table;
 }
 
 void table_free(struct table *table)
 {
 	if (!table)
 		return;
-	free(table->cells);
+	for (size_t row = 0; row < table->row_count; row++)
+		free(table->rows[row].cells);
 	free(table->rows);
 	free(table->widths);
 	free(table);
@@ -126,18 +140,22 @@ static void repeat(FILE *out, char character, size_t count)
 		putc_unlocked(character, out);
 }
 
+static bool is_left_aligned(const struct table *table, size_t index)
+{
+	return table->columns.columns[index]->kind == COLUMN_TEXT;
+}
+
 /* Spaces are owed until something follows them, so that no line ends with any. */
 static void put_cell(FILE *out, const struct table *table, size_t index, const char *text,
 		     size_t *owed)
 {
-	bool left = table->columns.columns[index]->kind == COLUMN_TEXT;
+	bool left = is_left_aligned(table, index);
 	size_t padding = table->widths[index] - text_width(text);
 
 	*owed += left ? 0 : padding;
 	if (*text) {
 		repeat(out, ' ', *owed);
-		for (; *text; text++)
-			putc_unlocked(*text, out);
+		fputs(text, out);
 		*owed = 0;
 	}
 	*owed += (left ? padding : 0) + GAP;
@@ -187,13 +205,28 @@ void print_table_head(FILE *out, const struct table *table, const char *margins[
 	fputc('\n', out);
 }
 
-void print_table_row(FILE *out, const struct table *table, size_t row, const char *margin)
+/* A large report has tens of thousands of cells, which are laid over a line of spaces. */
+void print_table_row(FILE *out, const struct table *table, size_t index, const char *margin)
 {
-	const char *cell = table->cells + table->rows[row].start;
-	size_t owed = 0;
+	const struct table_row *row = &table->rows[index];
+	size_t size = row->excess + 1, start = 0, end = 0;
+	const char *cell = row->cells;
+	AUTOFREE char *line = NULL;
 
+	for (size_t i = 0; i < table->columns.count; i++)
+		size += table->widths[i] + GAP;
+	line = memset(xmalloc(size), ' ', size);
+	for (size_t i = 0; i < table->columns.count; i++) {
+		size_t length = strlen(cell);
+		size_t padding = table->widths[i] - (row->excess ? text_width(cell) : length);
+		size_t at = start + (is_left_aligned(table, i) ? 0 : padding);
+
+		memcpy(line + at, cell, length);
+		end = length ? at + length : end;
+		start += length + padding + GAP;
+		cell += length + 1;
+	}
+	line[end] = '\n';
 	fputs(margin, out);
-	for (size_t i = 0; i < table->columns.count; i++, cell += strlen(cell) + 1)
-		put_cell(out, table, i, cell, &owed);
-	fputc('\n', out);
+	fwrite(line, 1, end + 1, out);
 }

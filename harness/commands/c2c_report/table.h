@@ -6,7 +6,8 @@
 
 struct table_row {
 	struct subject subject;
-	size_t start; /* of its first cell */
+	char *cells; /* escaped and terminated, one after another */
+	size_t excess; /* of their bytes over their columns */
 };
 
 struct table {
@@ -15,10 +16,6 @@ struct table {
 	size_t *widths;
 	struct table_row *rows;
 	size_t row_count;
-	char *cells; /* escaped and terminated, one after another */
-	size_t cells_size;
-	FILE *stream; /* into @cells, while rows are added */
-	size_t length; /* written so far */
 };
 
 /* How many bytes at the start of @text need no escaping, which is slow. */
