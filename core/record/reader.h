@@ -42,6 +42,7 @@ struct lm_reader {
 	/* The state of one pass. */
 	struct lm_sink sink;
 	struct lm_sorter sorter;
+	size_t records_held; /* in it, beside a skimmer's notes */
 	struct lm_sink screen; /* may have no function */
 	struct lm_stretch_list stretches; /* empty until looking ahead has worked */
 	size_t stretch;
@@ -60,6 +61,15 @@ struct lm_reader {
 	struct lm_record fixed_sample; /* the fields that such samples lack are set only once */
 	struct lm_record_space scratch;
 };
+
+/* Keeps a record until its turn comes. */
+static inline int lm_reader_hold(struct lm_reader *reader, const struct lm_held_record *held,
+				 const void *bytes, struct lm_error *err)
+{
+	reader->records_held++;
+	reader->sorter.any_order = false;
+	return lm_sorter_add(&reader->sorter, held, bytes, err);
+}
 
 /* Decodes bytes of any alignment and either byte order. The record lasts until the next call. */
 static inline int lm_reader_decode(struct lm_reader *reader, const struct lm_record_event *event,

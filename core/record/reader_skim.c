@@ -60,45 +60,61 @@ static size_t room_for_run(const struct lm_reader *reader, size_t size)
 		   LM_SAMPLE_RUN_LIMIT);
 }
 
-/* Whether the sample at @words is of an event with @sample_type. */
-static inline bool has_type(const struct lm_recording *recording, const uint64_t *words,
-			    size_t id_word, uint64_t sample_type)
+/* How many of the @room samples at @words are in order, and of @plan's size. */
+static size_t count_ordered(const uint64_t *words, size_t room, const struct lm_event_plan *plan)
 {
-	const struct lm_event_plan *own = plan_of(recording, words, id_word);
+	const struct perf_event_header mask = { .type = UINT32_MAX, .size = UINT16_MAX };
+	const struct perf_event_header header = { .type = PERF_RECORD_SAMPLE,
+						  .size = plan->fixed.size };
+	const size_t stride = plan->fixed.size / sizeof(*words), time = plan->fixed.time;
+	uint64_t wanted, compared, newest = 1; /* 0 is no time */
+	size_t count = 0;
 
-	return own && own->sample_type == sample_type;
+	memcpy(&wanted, &header, sizeof(wanted));
+	memcpy(&compared, &mask, sizeof(compared));
+	for (const uint64_t *at = words;
+	     count < room && (*at & compared) == wanted && at[time] >= newest;
+	     at += stride, count++)
+		newest = at[time];
+	while (count && !lm_time_is_known(words[(count - 1) * stride + time]))
+		count--;
+	return count;
+}
+
+/* How many of the first @count samples at @words are of events with @plan's sample type. */
+static size_t count_alike(const struct lm_recording *recording, const uint64_t *words, size_t count,
+			  const struct lm_event_plan *plan)
+{
+	const size_t id_word = id_word_of(recording), stride = plan->fixed.size / sizeof(*words);
+	size_t alike = 0;
+
+	for (; id_word && alike < count; alike++, words += stride) {
+		const struct lm_event_plan *own = plan_of(recording, words, id_word);
+
+		if (!own || own->sample_type != plan->sample_type)
+			return alike;
+	}
+	return count;
 }
 
 /* Finds the samples like those of @plan that come next in order, and charts their times. */
 static struct lm_sample_run find_run(struct lm_reader *reader, const struct lm_event_plan *plan)
 {
-	const uint64_t *first = (const uint64_t *)lm_input_bytes(&reader->stream.input);
-	const size_t size = plan->fixed.size, room = room_for_run(reader, size);
-	const size_t id_word = id_word_of(reader->recording), time_word = plan->fixed.time;
-	struct lm_stretch *charted =
-		reader->charting ? &reader->chart.at[reader->chart.count - 1] : NULL;
-	const struct lm_recording *recording = reader->recording;
-	const uint64_t sample_type = plan->sample_type;
-	uint64_t newest = 1; /* 0 is no time */
-	size_t count = 0;
+	struct lm_sample_run run = { (const uint64_t *)lm_input_bytes(&reader->stream.input),
+				     .plan = plan };
 
-	for (const uint64_t *words = first; count < room; words += size / sizeof(*words), count++) {
-		struct perf_event_header header;
-
-		memcpy(&header, words, sizeof(header));
-		if (header.type != PERF_RECORD_SAMPLE || header.size != size ||
-		    (id_word && !has_type(recording, words, id_word, sample_type)) ||
-		    words[time_word] < newest || words[time_word] == UINT64_MAX)
-			break;
-		newest = words[time_word];
+	run.count = count_ordered(run.words, room_for_run(reader, plan->fixed.size), plan);
+	run.count = count_alike(reader->recording, run.words, run.count, plan);
+	if (!run.count)
+		return run;
+	run.oldest = run.words[plan->fixed.time];
+	run.newest = lm_run_sample(&run, run.count - 1)[plan->fixed.time];
+	run.settled = reader->in_order ? run.newest : reader->sorter.settled;
+	if (reader->charting) {
+		lm_stretch_add_time(&reader->chart.at[reader->chart.count - 1], run.oldest);
+		lm_stretch_add_time(&reader->chart.at[reader->chart.count - 1], run.newest);
 	}
-	if (!count)
-		return (struct lm_sample_run){ 0 };
-	if (charted) {
-		lm_stretch_add_time(charted, first[time_word]);
-		lm_stretch_add_time(charted, newest);
-	}
-	return (struct lm_sample_run){ first, count, plan, first[time_word], newest };
+	return run;
 }
 
 static inline int pass_on(struct lm_reader *reader, const struct lm_record *record,
@@ -114,10 +130,10 @@ static inline int pass_on(struct lm_reader *reader, const struct lm_record *reco
 	ret = reader->screen.deliver ? lm_sink_deliver(reader->screen, record, err) : 1;
 	if (ret <= 0)
 		return ret;
-	return lm_sorter_add(&reader->sorter,
-			     &(struct lm_held_record){ record->sample.time, record->event,
-						       record->file_offset, record->size },
-			     record->bytes, err);
+	return lm_reader_hold(reader,
+			      &(struct lm_held_record){ record->sample.time, record->event,
+							record->file_offset, record->size },
+			      record->bytes, err);
 }
 
 static int take_singly(struct lm_reader *reader, const struct lm_sample_run *run,

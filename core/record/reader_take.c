@@ -54,9 +54,12 @@ static int release(void *user, const struct lm_held_record *held, struct lm_erro
 {
 	struct lm_reader *reader = user;
 
-	if (held->event)
-		return deliver(reader, held, held->bytes, (struct lm_bytes){ 0 }, err);
-	return reader->skimmer.recall(reader->screen.user, held->bytes) ? LM_FAIL_MEMORY(err) : 0;
+	if (!held->event)
+		return reader->skimmer.recall(reader->screen.user, held->bytes)
+			       ? LM_FAIL_MEMORY(err)
+			       : 0;
+	reader->sorter.any_order = !--reader->records_held;
+	return deliver(reader, held, held->bytes, (struct lm_bytes){ 0 }, err);
 }
 
 __attribute__((noinline)) static uint64_t time_by_decoding(struct lm_reader *reader,
@@ -248,7 +251,7 @@ __attribute__((flatten)) int lm_reader_take(struct lm_reader *reader, const stru
 	ret = screen_sample(reader, &held, frame, err);
 	if (ret <= 0)
 		return ret;
-	return lm_sorter_add(&reader->sorter, &held, frame->bytes, err)
+	return lm_reader_hold(reader, &held, frame->bytes, err)
 		       ?: lm_reader_limit_held(reader, err);
 }
 
@@ -271,6 +274,8 @@ int lm_reader_begin_taking(struct lm_reader *reader, struct lm_sink screen, stru
 	reader->screen = screen;
 	reader->sorter.release = release;
 	reader->sorter.user = reader;
+	reader->sorter.any_order = true;
+	reader->records_held = 0;
 	reader->overflowed = false;
 	reader->summary = (struct lm_reader_summary){ 0 };
 	reader->descriptions_seen = reader->part_bytes = reader->latest = 0;

@@ -18,13 +18,19 @@ static inline size_t lm_read_member_words(uint64_t format)
 
 struct lm_fixed_layout lm_fixed_layout_of(uint64_t sample_type);
 
-/* One of the two numbers in word @index of a record, or -1 when @index is 0. */
-static inline int32_t lm_fixed_number(const uint64_t *words, unsigned int index, size_t half)
+/* One of the two numbers in word @index of a record. */
+static inline int32_t lm_fixed_half(const uint64_t *words, unsigned int index, size_t half)
 {
 	int32_t number;
 
 	memcpy(&number, (const char *)&words[index] + half * sizeof(number), sizeof(number));
-	return index ? number : -1;
+	return number;
+}
+
+/* The same, or -1 when @index is 0. */
+static inline int32_t lm_fixed_number(const uint64_t *words, unsigned int index, size_t half)
+{
+	return index ? lm_fixed_half(words, index, half) : -1;
 }
 
 /*

@@ -17,12 +17,14 @@ struct lm_sample_run {
 	const struct lm_event_plan *plan; /* of an event with their sample type */
 	uint64_t oldest;
 	uint64_t newest;
+	uint64_t settled; /* no record that comes after the run is older; may be 0 */
 };
 
 struct lm_skimmer {
 	/* Returns 0 when it has dealt with @run, 1 to leave all of it to the screen, or -ENOMEM. */
 	int (*take)(void *user, const struct lm_sample_run *run);
-	/* Gets each note in its turn among the records. Returns 0 or -ENOMEM. */
+	/* Gets each note in its turn among the records, though not among the notes. 0 or -ENOMEM.
+	 */
 	int (*recall)(void *user, const void *note);
 };
 
@@ -43,6 +45,11 @@ static inline uint16_t lm_fixed_misc(const uint64_t *words)
 
 	memcpy(&header, words, sizeof(header));
 	return header.misc;
+}
+
+static inline uint8_t lm_fixed_cpumode(const uint64_t *words)
+{
+	return lm_fixed_misc(words) & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
 #endif

@@ -187,7 +187,42 @@ int lm_sorter_add(struct lm_sorter *sorter, const struct lm_held_record *held, c
 	return 0;
 }
 
-static inline int release_oldest(struct lm_sorter *sorter, struct lm_error *err)
+size_t lm_sorter_slack(const struct lm_sorter *sorter)
+{
+	return sorter->current ? CHUNK_SIZE - sorter->current->used : 0;
+}
+
+int lm_sorter_absorb(struct lm_sorter *sorter, struct lm_sorter *later)
+{
+	close_run(sorter);
+	close_run(later);
+	for (size_t i = 0; i < later->run_count; i++) {
+		if (sorter->run_count == sorter->run_capacity && reseat(sorter))
+			return -ENOMEM;
+		sorter->runs[sorter->run_count] = later->runs[i];
+		replay(sorter, sorter->run_count++);
+		later->runs[i].chunk = NULL;
+		replay(later, i);
+	}
+	sorter->memory += later->memory;
+	later->run_count = later->memory = 0;
+	later->current = NULL;
+	return 0;
+}
+
+void lm_sorter_give_spares(struct lm_sorter *sorter, struct lm_sorter *to)
+{
+	while (sorter->spares) {
+		struct lm_sorter_chunk *chunk = sorter->spares;
+
+		sorter->spares = chunk->next_spare;
+		chunk->next_spare = to->spares;
+		to->spares = chunk;
+	}
+}
+
+/* The run keeps its lead, deserved or not, while its records are older than @until. */
+static inline int release_next(struct lm_sorter *sorter, uint64_t until, struct lm_error *err)
 {
 	uint32_t index = sorter->winners[1];
 	struct lm_sorter_run *run = &sorter->runs[index];
@@ -200,7 +235,8 @@ static inline int release_oldest(struct lm_sorter *sorter, struct lm_error *err)
 	/* A spare chunk keeps its bytes. */
 	if (run->start == run->end)
 		leave_chunk(sorter, run);
-	replay(sorter, index);
+	if (time_of(run) >= until)
+		replay(sorter, index);
 	return sorter->release(sorter->user, held, err);
 }
 
@@ -209,8 +245,10 @@ int lm_sorter_flush(struct lm_sorter *sorter, uint64_t time, struct lm_error *er
 	int ret = 0;
 
 	close_run(sorter);
+	if (lm_time_is_known(time))
+		sorter->settled = time;
 	while (!ret && sorter->memory && sorter->times[1] <= time)
-		ret = release_oldest(sorter, err);
+		ret = release_next(sorter, sorter->any_order ? time : 0, err);
 	return ret;
 }
 
@@ -228,7 +266,7 @@ int lm_sorter_shrink(struct lm_sorter *sorter, size_t memory, struct lm_error *e
 
 	close_run(sorter);
 	while (!ret && sorter->memory > memory)
-		ret = release_oldest(sorter, err);
+		ret = release_next(sorter, 0, err);
 	return ret;
 }
 

@@ -28,6 +28,7 @@ struct lm_sorter {
 	int (*release)(void *user, const struct lm_held_record *held, struct lm_error *err);
 	void *user;
 	size_t memory; /* bytes in the chunks that hold records */
+	bool any_order; /* a flush need not merge what it releases */
 
 	/* In the order in which they began, so that the earlier one wins a tie. */
 	struct lm_sorter_run *runs;
@@ -44,6 +45,7 @@ struct lm_sorter {
 	struct lm_sorter_chunk *current;
 	struct lm_sorter_chunk *spares;
 	uint64_t newest, newest_of_last_round;
+	uint64_t settled; /* the last known time up to which it was flushed */
 };
 
 /* Whether a record with this time stamp has a place in the order. */
@@ -62,7 +64,19 @@ struct lm_held_record *lm_sorter_place(struct lm_sorter *sorter, uint64_t time, 
 int lm_sorter_add(struct lm_sorter *sorter, const struct lm_held_record *held, const void *bytes,
 		  struct lm_error *err);
 
-/* Releases the records up to and including @time. */
+/* The part of its memory that no record has reached yet, and that absorbing it would waste. */
+size_t lm_sorter_slack(const struct lm_sorter *sorter);
+
+/*
+ * Takes over the records of @later, which lose a tie with its own. Nothing is copied. Returns 0,
+ * or -ENOMEM when both are only fit to be cleared.
+ */
+int lm_sorter_absorb(struct lm_sorter *sorter, struct lm_sorter *later);
+
+/* Moves the memory that its released records had. */
+void lm_sorter_give_spares(struct lm_sorter *sorter, struct lm_sorter *to);
+
+/* Releases the records up to and including @time. Their bytes last until another is placed. */
 int lm_sorter_flush(struct lm_sorter *sorter, uint64_t time, struct lm_error *err);
 
 /* Every buffer has been drained once more, so none can hold anything older than the last round. */

@@ -62,7 +62,7 @@ int lm_c2c_new(const struct lm_context *context, const struct lm_recording *reco
 	made->recording = recording;
 	made->classes.classes = LM_TABLE(struct lm_sample_class, struct lm_sample_class);
 	made->lines = LM_TABLE(struct lm_line_key, struct lm_line);
-	made->sites = lm_c2c_site_table();
+	made->sites = LM_TABLE(struct lm_site_key, struct lm_site_entry);
 	made->frames = LM_TABLE(struct lm_frame, struct lm_frame);
 	made->heap_objects = LM_TABLE(uint64_t, struct lm_recorded_object);
 	made->stats.set = made->shared_stats.set = &made->classes;

@@ -58,21 +58,28 @@ static double store_pressure(const struct lm_visit *burst)
 	return TRANSFER_TIME / MAX(between / burst->stores, TRANSFER_TIME);
 }
 
-static int credit_party(struct lm_judge *judge, const struct lm_visit *visit)
+/* The ledger's party for each of the window's, plus one; 0 until it is needed. Starts cleared. */
+struct credits {
+	uint8_t links[LM_JUDGE_PARTY_LIMIT];
+};
+
+static int credit_party(struct lm_judge *judge, struct credits *credits,
+			const struct lm_visit *visit)
 {
 	uint32_t tid = judge->window.tids[visit->party];
-	struct lm_judge_party *party = NULL;
+	uint8_t *link = &credits->links[visit->party];
+	struct lm_judge_party *party;
 
-	for (size_t i = 0; !party && i < judge->party_count; i++)
+	for (size_t i = 0; !*link && i < judge->party_count; i++)
 		if (judge->parties[i].tid == tid)
-			party = &judge->parties[i];
-	if (!party && judge->party_count == LM_JUDGE_PARTY_LIMIT)
+			*link = i + 1;
+	if (!*link && judge->party_count == LM_JUDGE_PARTY_LIMIT)
 		return 0;
-	if (!party)
-		party = lm_array_append(&judge->parties, &judge->party_count,
-					&judge->party_capacity, sizeof(*party));
-	if (!party)
+	if (!*link && !lm_array_append(&judge->parties, &judge->party_count, &judge->party_capacity,
+				       sizeof(*party)))
 		return -ENOMEM;
+	*link = *link ?: judge->party_count;
+	party = &judge->parties[*link - 1];
 	party->tid = tid;
 	party->read |= visit->touched & ~visit->written;
 	party->written |= visit->written;
@@ -114,6 +121,8 @@ static int note_window(struct lm_judge *judge, const struct lm_judge_window *win
 /* Only false sharing is worth a warning before it has cost anything. */
 static int account_turns(struct lm_judge *judge, const struct lm_ruling *ruling)
 {
+	struct credits credits = { 0 };
+
 	judge->crossings += ruling->crossings;
 	if (!ruling->latent || ruling->verdict != LM_VERDICT_FALSE_SHARING)
 		return 0;
@@ -122,7 +131,7 @@ static int account_turns(struct lm_judge *judge, const struct lm_ruling *ruling)
 		const struct lm_visit *visit = &judge->window.visits[i];
 
 		judge->latent_cost += visit->contended * visit->cost;
-		if (visit->contended && credit_party(judge, visit))
+		if (visit->contended && credit_party(judge, &credits, visit))
 			return -ENOMEM;
 	}
 	return 0;
@@ -132,6 +141,7 @@ static int account(struct lm_judge *judge, const struct lm_ruling *ruling)
 {
 	struct lm_judge_window span = { .start = UINT64_MAX, .verdict = ruling->verdict };
 	bool contended = ruling->verdict != LM_VERDICT_UNCONTENDED && !ruling->latent;
+	struct credits credits = { 0 };
 
 	for (size_t i = 0; i < judge->window.visit_count; i++) {
 		const struct lm_visit *visit = &judge->window.visits[i];
@@ -144,7 +154,7 @@ static int account(struct lm_judge *judge, const struct lm_ruling *ruling)
 		span.start = MIN(span.start, visit->first);
 		span.end = MAX(span.end, visit->last);
 		span.cost += visit->cost;
-		if (credit_party(judge, visit))
+		if (credit_party(judge, &credits, visit))
 			return -ENOMEM;
 	}
 	judge->watched.trials += ruling->trials;
@@ -185,8 +195,11 @@ int lm_judge_close_window(struct lm_judge *judge)
 
 static size_t party_of(const struct lm_window *window, uint32_t tid)
 {
-	size_t party = 0;
+	size_t party = window->guesses[tid % sizeof(window->guesses)];
 
+	if (party < window->party_count && window->tids[party] == tid)
+		return party;
+	party = 0;
 	while (party < window->party_count && window->tids[party] != tid)
 		party++;
 	return party;
@@ -205,10 +218,13 @@ static int admit(struct lm_judge *judge, uint32_t tid)
 			return -ENOMEM;
 		party = 0;
 	}
+	if (party < window->party_count)
+		return (int)party;
 	if (lm_array_reserve(&window->tids, &window->party_capacity, party + 1, sizeof(uint32_t)))
 		return -ENOMEM;
 	window->tids[party] = tid;
-	window->party_count = MAX(window->party_count, party + 1);
+	window->guesses[tid % sizeof(window->guesses)] = party;
+	window->party_count++;
 	return (int)party;
 }
 

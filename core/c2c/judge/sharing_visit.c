@@ -12,14 +12,15 @@ struct lm_sighting {
 	uint8_t party;
 };
 
+/* Whether it stalls and whether it writes are coin tosses, so neither is a branch. */
 void lm_visit_mark(struct lm_visit *visit, unsigned int line_size,
 		   const struct lm_judge_access *access)
 {
 	const unsigned int widest_access = 64;
 	uint64_t certain = lm_line_mask(line_size, access->offset, access->width ?: 1), vague = 0;
+	bool writes = access->flags & LM_ACCESS_WRITE;
 
-	if (access->cost)
-		visit->stalled |= certain;
+	visit->stalled |= certain & -(uint64_t)(access->cost > 0);
 	visit->cost += access->cost;
 	if (access->flags & LM_ACCESS_RECALLED)
 		return;
@@ -34,11 +35,9 @@ void lm_visit_mark(struct lm_visit *visit, unsigned int line_size,
 	}
 	visit->touched |= certain;
 	visit->vague |= vague;
-	if (access->flags & LM_ACCESS_WRITE) {
-		visit->written |= certain;
-		visit->vaguely_written |= vague;
-		visit->writes = true;
-	}
+	visit->written |= certain & -(uint64_t)writes;
+	visit->vaguely_written |= vague & -(uint64_t)writes;
+	visit->writes |= writes;
 }
 
 int lm_sightings_add(struct lm_sightings *sightings, const struct lm_judge_access *access,

@@ -150,32 +150,45 @@ static void search_bursts(struct search *search, size_t index)
 	search->ruling->interleavings += interleaved;
 }
 
-/* Pairs each hardware sample with the latest of each other thread that it could conflict with. */
+/* A thread's latest sample of some kind. */
+struct trace {
+	uint64_t reach; /* the time before which another sample may conflict with it; 0 for none */
+	int64_t cpu; /* unlike any other when it is unknown */
+};
+
+/*
+ * Pairs each hardware sample with the latest of each other thread that it could conflict with.
+ * Whether it can is a coin toss, so the inner loop has no branch.
+ */
 static void search_hardware(struct search *search, bool has_writes)
 {
-	const struct lm_visit *latest[LM_JUDGE_PARTY_LIMIT] = { 0 };
-	const struct lm_visit *latest_cause[LM_JUDGE_PARTY_LIMIT] = { 0 };
+	struct trace latest[LM_JUDGE_PARTY_LIMIT] = { 0 }, causes[LM_JUDGE_PARTY_LIMIT] = { 0 };
 	const struct lm_window *window = search->window;
+	const size_t parties = window->party_count;
 
 	for (size_t i = 0; i < window->visit_count; i++) {
 		const struct lm_visit *visit = &window->visits[i];
 		/* Some hardware samples no stores, but a transfer shows that there was one. */
 		bool is_cause = has_writes ? visit->writes : visit->cost;
+		const struct trace *others = is_cause ? latest : causes;
+		struct lm_pair *row = &search->pairs[visit->party * parties];
+		const uint64_t time = visit->first;
+		const int64_t cpu = visit->cpu;
 
-		for (size_t party = 0; party < window->party_count; party++) {
-			const struct lm_visit *other =
-				is_cause ? latest[party] : latest_cause[party];
+		for (size_t party = 0; party < parties; party++)
+			row[party].conflicts +=
+				(time < others[party].reach) & (cpu != others[party].cpu);
+		latest[visit->party] =
+			(struct trace){ time + HARDWARE_REACH + 1, cpu < 0 ? INT64_MIN : cpu };
+		(is_cause ? causes : latest)[visit->party] = latest[visit->party];
+	}
+	for (size_t first = 0; first < parties; first++) {
+		for (size_t second = first + 1; second < parties; second++) {
+			struct lm_pair *pair = &search->pairs[first * parties + second];
 
-			if (!other || party == visit->party ||
-			    !lm_cpus_differ(visit->cpu, other->cpu) ||
-			    visit->first - other->first > HARDWARE_REACH)
-				continue;
-			pair_of(search, visit, other)->conflicts++;
-			search->other_conflicts++;
+			pair->conflicts += search->pairs[second * parties + first].conflicts;
+			search->other_conflicts += pair->conflicts;
 		}
-		latest[visit->party] = visit;
-		if (is_cause)
-			latest_cause[visit->party] = visit;
 	}
 }
 

@@ -48,6 +48,7 @@ struct lm_window {
 	uint32_t *tids;
 	size_t party_count;
 	size_t party_capacity;
+	uint8_t guesses[LM_JUDGE_PARTY_LIMIT]; /* of a thread's party, by the low bits of its tid */
 };
 
 /* The times that two threads were seen on the line together, one of them writing. */

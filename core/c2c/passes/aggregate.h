@@ -62,7 +62,7 @@ struct lm_c2c {
 
 	/* What the survey finds. */
 	struct lm_table lines;
-	uint32_t line_memo[LM_MEMO_SIZE];
+	struct lm_memo line_memo;
 	struct lm_line_filter notable; /* the lines that are shared or chosen */
 	struct lm_spreads spreads;
 	uint64_t *changes; /* the time of each record that may change a mapping */
@@ -76,7 +76,7 @@ struct lm_c2c {
 	size_t changes_applied;
 	struct lm_view code_views[1 << LM_VIEW_BITS];
 	struct lm_view data_views[1 << LM_VIEW_BITS];
-	uint32_t site_memo[LM_MEMO_SIZE];
+	struct lm_memo site_memo;
 	struct lm_table sites;
 	struct lm_table frames;
 	struct lm_table thread_names;
@@ -128,10 +128,11 @@ static inline bool lm_c2c_class_shares(const struct lm_c2c *c2c, int class)
 static inline uint8_t lm_c2c_class_metric(const struct lm_c2c *c2c,
 					  const struct lm_sample_class *class)
 {
-	if (class->raises[c2c->metric] || !class->shares)
-		return class->raises[c2c->metric];
-	return !c2c->options.display ||
-	       (!class->raises[LM_C2C_TOT_HITM] && c2c->ranked_sources >> class->source & 1);
+	bool dropped = class->raises[LM_C2C_TOT_HITM] == 0, any = c2c->options.display == 0;
+	bool ranked = any | (dropped & c2c->ranked_sources >> class->source);
+
+	/* No branch: it would be a coin toss. */
+	return MAX(class->raises[c2c->metric], class->shares & ranked);
 }
 
 /* Whether the mappings are now as they were at @time. The survey noted when they change. */
@@ -143,9 +144,10 @@ static inline bool lm_c2c_mappings_hold_at(const struct lm_c2c *c2c, uint64_t ti
 	       (next == c2c->change_count || c2c->changes[next] > time);
 }
 
-static inline uint32_t *lm_c2c_line_memo(struct lm_c2c *c2c, const struct lm_line_key *key)
+static inline struct lm_memo_place lm_c2c_line_memo(struct lm_c2c *c2c,
+						    const struct lm_line_key *key)
 {
-	return lm_memo_slot(c2c->line_memo, key->position + key->memory);
+	return lm_memo_place(&c2c->line_memo, key->position + key->memory);
 }
 
 /* Cleared memory that lasts as long as the aggregate; NULL when out of memory. */

@@ -2,47 +2,25 @@
 
 #include <elf.h>
 
-struct site_key {
-	const struct lm_mapping *mapping;
-	uint64_t ip;
-};
-
-struct site_entry {
-	struct site_key key;
-	struct lm_site *site;
-	bool decoded[2]; /* its operands; kept here, where reading it misses no cache */
-};
-
-struct lm_table lm_c2c_site_table(void)
+static struct lm_site_entry *find_site(struct lm_c2c *c2c, struct lm_site_key key, bool kernel)
 {
-	return LM_TABLE(struct site_key, struct site_entry);
-}
+	struct lm_site_entry *entry =
+		lm_memo_add(lm_c2c_site_memo(c2c, key), &c2c->sites, &key, sizeof(key));
 
-static inline struct site_entry *find_site(struct lm_c2c *c2c, const struct lm_mapping *mapping,
-					   uint64_t ip, bool kernel)
-{
-	struct site_key key = { mapping, ip };
-	uint32_t *memo = lm_c2c_site_memo(c2c, mapping, ip);
-	struct site_entry *entry =
-		lm_recall(&c2c->sites, *memo, &key, sizeof(key)) ?: lm_table_add(&c2c->sites, &key);
-
-	if (!entry)
-		return NULL;
-	*memo = entry - (struct site_entry *)c2c->sites.entries;
-	if (entry->site)
+	if (!entry || entry->site)
 		return entry;
 	entry->site = lm_c2c_allocate(c2c, 1, sizeof(*entry->site));
 	if (!entry->site)
 		return NULL;
-	*entry->site =
-		(struct lm_site){ .code = { .address = ip, .kernel = kernel }, .mapping = mapping };
+	*entry->site = (struct lm_site){ .code = { .address = key.ip, .kernel = kernel },
+					 .mapping = key.mapping };
 	return entry;
 }
 
 struct lm_site *lm_c2c_site(struct lm_c2c *c2c, const struct lm_mapping *mapping, uint64_t ip,
 			    bool kernel)
 {
-	struct site_entry *entry = find_site(c2c, mapping, ip, kernel);
+	struct lm_site_entry *entry = find_site(c2c, (struct lm_site_key){ mapping, ip }, kernel);
 
 	return entry ? entry->site : NULL;
 }
@@ -63,37 +41,18 @@ static void decode_site(struct lm_c2c *c2c, struct lm_site *site, bool store)
 		site->operands[store] = (struct lm_access){ 0 };
 }
 
-static inline struct lm_line *find_line(struct lm_c2c *c2c, const struct lm_line_key *key)
+const struct lm_site_entry *lm_c2c_decode_site(struct lm_c2c *c2c, struct lm_site_key key,
+					       bool kernel, bool store)
 {
-	uint32_t *memo = lm_c2c_line_memo(c2c, key);
-	struct lm_line *line = lm_recall(&c2c->lines, *memo, key, sizeof(*key));
+	struct lm_site_entry *entry = find_site(c2c, key, kernel);
 
-	if (line)
-		return line;
-	line = lm_table_find(&c2c->lines, key);
-	if (line)
-		*memo = line - (struct lm_line *)c2c->lines.entries;
-	return line;
-}
-
-void lm_c2c_count_fill_buffer_hit(struct lm_c2c *c2c, const struct lm_line_key *key)
-{
-	const struct lm_line *line =
-		lm_line_filter_may_hold(&c2c->notable, key) ? find_line(c2c, key) : NULL;
-
-	if (!line || !line->shared)
-		lm_refills_add(&c2c->refills, key);
-}
-
-int lm_c2c_count_on_line(struct lm_c2c *c2c, const struct lm_observation *seen,
-			 const struct lm_line_key *key, struct lm_line **line)
-{
-	struct lm_line *found = find_line(c2c, key);
-
-	*line = found && found->detail ? found : NULL;
-	if (found && !found->detail && found->shared && !lm_c2c_is_inferred(c2c))
-		return lm_stats_add(&c2c->shared_stats, seen->class, seen->weight);
-	return 0;
+	if (!entry)
+		return NULL;
+	if (!entry->decoded[store] && !lm_c2c_is_inferred(c2c))
+		decode_site(c2c, entry->site, store);
+	entry->decoded[store] = true;
+	entry->widths[store] = entry->site->operands[store].width;
+	return entry;
 }
 
 static int count_store(struct lm_c2c *c2c, const struct lm_observation *seen,
@@ -140,58 +99,31 @@ int lm_c2c_count_totals(struct lm_c2c *c2c, const struct lm_observation *seen,
 			struct lm_line **line)
 {
 	struct lm_line_key key;
+	struct lm_line *found;
 
-	*line = NULL;
-	if (lm_line_key_of(&c2c->keys, seen, &key) || lm_c2c_count_anywhere(c2c, seen, &key))
+	if (lm_line_key_of(&c2c->keys, seen, &key))
 		return -ENOMEM;
-	if (lm_line_filter_may_hold(&c2c->notable, &key) &&
-	    lm_c2c_count_on_line(c2c, seen, &key, line))
+	found = lm_line_filter_may_hold(&c2c->notable, &key) ? lm_c2c_find_line(c2c, &key) : NULL;
+	*line = found && found->detail ? found : NULL;
+	if (lm_c2c_count_anywhere(c2c, seen, &key, found) ||
+	    (!*line && lm_c2c_count_unchosen(c2c, found, seen->class, seen->weight)))
 		return -ENOMEM;
 	return lm_c2c_is_inferred(c2c) ? count_inferred(c2c, seen, &key, *line) : 0;
 }
 
-/* Everything that needs the resolver or the classes is done here, on the caller's thread. */
-int lm_c2c_make_hot(struct lm_c2c *c2c, const struct lm_observation *seen,
-		    const struct lm_line *line, struct lm_hot_sample *hot)
-{
-	const struct lm_sample_class *class = lm_class_at(&c2c->classes, seen->class);
-	struct site_entry *entry = find_site(c2c, seen->code, seen->access.ip,
-					     seen->cpumode == PERF_RECORD_MISC_KERNEL);
-
-	if (!entry)
-		return -ENOMEM;
-	/* Field by field: clearing the whole takes a string instruction, slow to start. */
-	hot->site = entry->site;
-	hot->line = line->detail;
-	hot->data = seen->data;
-	hot->ip = seen->access.ip;
-	hot->address = seen->access.address;
-	hot->time = seen->time;
-	hot->physical_address = seen->physical_address;
-	hot->weight = seen->weight;
-	hot->class = seen->class;
-	hot->pid = seen->pid;
-	hot->tid = seen->tid;
-	hot->cpu = seen->cpu;
-	hot->frame = seen->frame;
-	hot->heap_tag = 0;
-	hot->load = class->raises[LM_C2C_LOAD];
-	hot->store = class->raises[LM_C2C_STORE];
-	hot->metric = lm_c2c_class_metric(c2c, class);
-	hot->transfer = class->transfer;
-	if (lm_c2c_is_inferred(c2c)) {
-		hot->inferred[0] = seen->access;
-		hot->heap_tag = seen->heap_tag;
-	} else if (!entry->decoded[hot->store]) {
-		entry->decoded[hot->store] = true;
-		decode_site(c2c, entry->site, hot->store);
-	}
-	return 0;
-}
-
 int lm_c2c_count_detail(struct lm_c2c *c2c, const struct lm_observation *seen, struct lm_line *line)
 {
-	struct lm_hot_sample *hot = lm_relay_next(c2c->relay);
+	const struct lm_site_entry *site =
+		lm_c2c_decoded_site(c2c, (struct lm_site_key){ seen->code, seen->access.ip },
+				    seen->cpumode, seen->class);
+	struct lm_hot_sample *hot = site ? lm_c2c_make_hot(c2c, seen, line, site) : NULL;
 
-	return hot ? lm_c2c_make_hot(c2c, seen, line, hot) : -ENOMEM;
+	if (!hot)
+		return -ENOMEM;
+	if (lm_c2c_is_inferred(c2c)) {
+		hot->inferred[0] = seen->access;
+		hot->width = seen->access.width;
+		hot->heap_tag = seen->heap_tag;
+	}
+	return lm_relay_settle(c2c->relay, seen->time);
 }

@@ -6,21 +6,15 @@
 /* Consecutive samples of a line that the judge hears together: see lm_line_detail.stride. */
 #define STRETCH 32
 
-/* How many samples pass between one link of a lookup and the next: see lm_detail_count(). */
-#define LEAD 4
-#define IN_FLIGHT (4 * LEAD)
+/* Samples whose cache misses overlap: see lm_detail_count(). */
+#define GROUP 32
 
-struct lookup {
-	const struct lm_hot_sample *hot;
-	struct lm_row_key key;
-	uint32_t *memo;
-};
-
-static void prepare_lookup(struct lm_detail_counter *counter, const struct lm_hot_sample *hot,
-			   struct lookup *lookup)
+static inline struct lm_row_key key_of(const struct lm_detail_counter *counter,
+				       const struct lm_hot_sample *hot)
 {
 	unsigned int by = counter->coalesce;
-	struct lm_row_key key = {
+
+	return (struct lm_row_key){
 		.ip = by & LM_C2C_BY_IADDR ? hot->ip : 0,
 		.object =
 			by & LM_C2C_BY_DSO && hot->site->mapping ? hot->site->mapping->name : NULL,
@@ -31,25 +25,14 @@ static void prepare_lookup(struct lm_detail_counter *counter, const struct lm_ho
 		.heap_object = hot->heap_tag >= LM_FIRST_OBJECT_NUMBER ? hot->heap_tag : 0,
 		.inexact = counter->inferred && hot->inferred->flags & LM_ACCESS_INEXACT,
 	};
-	uint64_t hash = (key.ip + ((uint64_t)key.tid << 24)) * 0xbf58476d1ce4e5b9;
-
-	lookup->hot = hot;
-	lookup->key = key;
-	lookup->memo = lm_memo_slot(counter->memo, hash + ((uint64_t)key.line << 8 | key.offset));
-	__builtin_prefetch(lookup->memo);
 }
 
-static struct lm_row *find_row(struct lm_detail_counter *counter, const struct lookup *lookup)
+static inline struct lm_memo_place memo_of(struct lm_detail_counter *counter,
+					   const struct lm_row_key *key)
 {
-	struct lm_row *row =
-		lm_recall(&counter->rows, *lookup->memo, &lookup->key, sizeof(lookup->key));
+	uint64_t hash = (key->ip + ((uint64_t)key->tid << 24)) * 0xbf58476d1ce4e5b9;
 
-	if (row)
-		return row;
-	row = lm_table_add(&counter->rows, &lookup->key);
-	if (row)
-		*lookup->memo = row - (struct lm_row *)counter->rows.entries;
-	return row;
+	return lm_memo_place(&counter->memo, hash + ((uint64_t)key->line << 8 | key->offset));
 }
 
 static void start_row(struct lm_detail_counter *counter, struct lm_row *row,
@@ -153,19 +136,16 @@ static int testify(const struct lm_detail_counter *counter, const struct lm_hot_
 	return judge ? lm_judge_add(judge, &testimony) : -ENOMEM;
 }
 
-static int count_sample(struct lm_detail_counter *counter, const struct lookup *lookup)
+static int count_sample(struct lm_detail_counter *counter, const struct lm_hot_sample *hot,
+			struct lm_row *row)
 {
-	const struct lm_hot_sample *hot = lookup->hot;
 	const struct lm_access *access =
 		counter->inferred ? hot->inferred : &hot->site->operands[hot->store];
-	struct lm_row *row = find_row(counter, lookup);
 	struct lm_line_detail *line = hot->line;
 
-	if (!row)
-		return -ENOMEM;
-	if (!row->site)
+	if (!row->stats.set)
 		start_row(counter, row, hot, access);
-	row->size = MAX(row->size, access->width);
+	row->size = MAX(row->size, hot->width);
 	if (count_in_row(&counter->tallies, hot, counter->inferred ? hot->weight : hot->metric,
 			 row) ||
 	    (hot->physical_address && count_placement(counter, hot->physical_address, row, line)))
@@ -177,52 +157,52 @@ static int count_sample(struct lm_detail_counter *counter, const struct lookup *
 	return testify(counter, hot, access);
 }
 
-/* The compiler may take a function that only prefetches for an idle one, and drop the call. */
-#define PREFETCHER static inline __attribute__((always_inline)) void
-
-PREFETCHER prefetch_row(const struct lm_detail_counter *counter, const struct lookup *lookup)
+static int count_group(struct lm_detail_counter *counter, const void *const *samples, size_t count)
 {
-	const struct lm_row *row = lm_table_at(&counter->rows, *lookup->memo);
+	struct lm_table *table = &counter->rows;
+	struct lm_row_key keys[GROUP];
+	struct lm_row *rows[GROUP];
 
-	__builtin_prefetch(&row->key);
-	__builtin_prefetch(&row->threads);
-	__builtin_prefetch(&row->cpus);
-	__builtin_prefetch(&row->metric);
-	__builtin_prefetch(&lookup->hot->site->operands[lookup->hot->store].width);
-}
+	/* Rows then stay where they are. */
+	if (lm_array_reserve(&table->entries, &table->capacity, table->count + count,
+			     sizeof(**rows)))
+		return -ENOMEM;
+	for (size_t i = 0; i < count; i++) {
+		struct lm_row_key key = key_of(counter, samples[i]);
 
-PREFETCHER prefetch_counts(const struct lm_detail_counter *counter, const struct lookup *lookup)
-{
-	const struct lm_row *row = lm_table_at(&counter->rows, *lookup->memo);
+		keys[i] = key;
+		rows[i] = (struct lm_row *)table->entries + lm_memo_guess(memo_of(counter, &key));
+		__builtin_prefetch(&rows[i]->key);
+		__builtin_prefetch(&rows[i]->stats.tally.count);
+		__builtin_prefetch(&rows[i]->cpus.width);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct lm_hot_sample *hot = samples[i];
 
-	lm_tally_prefetch(&row->stats.tally, lookup->hot->class);
-	lm_abacus_prefetch(&row->threads, lookup->hot->tid);
-	lm_abacus_prefetch(&row->cpus, lookup->hot->cpu);
+		if (!table->count || memcmp(&rows[i]->key, &keys[i], sizeof(*keys)) != 0)
+			rows[i] = lm_memo_add(memo_of(counter, &keys[i]), table, &keys[i],
+					      sizeof(*keys));
+		if (!rows[i])
+			return -ENOMEM;
+		lm_tally_prefetch(&rows[i]->stats.tally, hot->class);
+		lm_abacus_prefetch(&rows[i]->threads, hot->tid);
+		lm_abacus_prefetch(&rows[i]->cpus, hot->cpu);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (count_sample(counter, samples[i], rows[i]))
+			return -ENOMEM;
+	}
+	return 0;
 }
 
 /*
  * Rows outgrow the processor's caches, and a sample needs a chain of loads to reach its counts.
- * Each link is fetched a few samples before the next, so that misses overlap with counting.
+ * Each link is fetched for a group of samples before the next, so that their misses overlap.
  */
-int lm_detail_count(void *user, void *samples, size_t count)
+int lm_detail_count(void *user, const void *const *samples, size_t count)
 {
-	struct lm_detail_counter *counter = user;
-	size_t size = lm_hot_sample_size(counter->inferred);
-	struct lookup lookups[IN_FLIGHT];
-
-	for (size_t i = 0; i < count + 3 * LEAD; i++) {
-		const char *sample = (const char *)samples + MIN(i, count) * size;
-
-		if (i < count) {
-			__builtin_prefetch(sample + 2 * LEAD * size);
-			__builtin_prefetch(sample + 2 * LEAD * size + size / 2);
-			prepare_lookup(counter, (const void *)sample, &lookups[i % IN_FLIGHT]);
-		}
-		if (counter->rows.count && i >= LEAD && i < count + LEAD)
-			prefetch_row(counter, &lookups[(i - LEAD) % IN_FLIGHT]);
-		if (counter->rows.count && i >= 2 * LEAD && i < count + 2 * LEAD)
-			prefetch_counts(counter, &lookups[(i - 2 * LEAD) % IN_FLIGHT]);
-		if (i >= 3 * LEAD && count_sample(counter, &lookups[(i - 3 * LEAD) % IN_FLIGHT]))
+	for (size_t first = 0; first < count; first += GROUP) {
+		if (count_group(user, samples + first, MIN(count - first, GROUP)))
 			return -ENOMEM;
 	}
 	return 0;

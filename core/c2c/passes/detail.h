@@ -43,15 +43,15 @@ struct lm_row_key {
 /* What becomes a struct lm_c2c_access. */
 struct lm_row {
 	struct lm_row_key key;
-	struct lm_site *site;
+	uint64_t metric;
+	unsigned int size;
 	struct lm_c2c_stats stats;
 	struct lm_abacus threads; /* by tid, tagged with the pid: reads and writes */
 	struct lm_abacus cpus; /* the display metric and stores */
-	unsigned int size;
-	uint64_t metric;
 	struct lm_physical_trail physical;
 	struct lm_tally stacks; /* by outermost frame: samples */
 	/* Of the first sample, and enough to name the field. */
+	struct lm_site *site;
 	struct lm_access access;
 	const struct lm_mapping *data;
 	uint32_t heap_tag;
@@ -89,7 +89,7 @@ struct lm_line_detail {
 	struct lm_judgement judgement;
 };
 
-/* An observation on a chosen line, with what its class says. It is copied often, so it is small. */
+/* An observation on a chosen line, with what its class says. Many wait, so it is small. */
 struct lm_hot_sample {
 	struct lm_site *site;
 	struct lm_line_detail *line;
@@ -105,6 +105,7 @@ struct lm_hot_sample {
 	int32_t cpu;
 	uint32_t frame;
 	uint32_t heap_tag;
+	uint16_t width;
 	uint8_t load;
 	uint8_t store;
 	uint8_t metric;
@@ -125,11 +126,11 @@ struct lm_detail_counter {
 	bool inferred;
 	struct lm_table rows;
 	struct lm_tally_store tallies; /* of the rows, and of physical trails */
-	uint32_t memo[LM_MEMO_SIZE];
+	struct lm_memo memo;
 };
 
 /* What the relay calls, with a counter and hot samples. Returns 0 or -ENOMEM. */
-int lm_detail_count(void *user, void *samples, size_t count);
+int lm_detail_count(void *user, const void *const *samples, size_t count);
 
 /* Frees the rows; and what one line holds, where @detail may be NULL. */
 void lm_detail_counter_release(struct lm_detail_counter *counter);

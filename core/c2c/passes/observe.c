@@ -284,7 +284,7 @@ int lm_c2c_screen_for_count(void *user, const struct lm_record *record, struct l
 		return 1;
 	if (count_sample(c2c, sample) ||
 	    classify(c2c, sample, &seen, !lm_c2c_locate_code(c2c, &seen) || !mapped) ||
-	    lm_c2c_count_anywhere(c2c, &seen, &key))
+	    lm_c2c_count_anywhere(c2c, &seen, &key, NULL))
 		return LM_FAIL_MEMORY(err);
 	return 0;
 }

@@ -121,15 +121,13 @@ int lm_c2c_survey(struct lm_c2c *c2c, const struct lm_observation *seen)
 
 	if (lm_line_key_of(&c2c->keys, seen, &key))
 		return -ENOMEM;
-	line = lm_recall(&c2c->lines, *lm_c2c_line_memo(c2c, &key), &key, sizeof(key))
-		       ?: lm_table_add(&c2c->lines, &key);
+	line = lm_memo_add(lm_c2c_line_memo(c2c, &key), &c2c->lines, &key, sizeof(key));
 	if (!line)
 		return -ENOMEM;
-	*lm_c2c_line_memo(c2c, &key) = line - (struct lm_line *)c2c->lines.entries;
 	if (!line->sampled)
 		line->first_tid = seen->tid;
 	line->sampled = true;
-	line->kept |= lm_c2c_keeps(c2c, seen->access.address, seen->pid);
+	line->kept |= c2c->options.keep_count && lm_c2c_keeps(c2c, seen->access.address, seen->pid);
 	line->written |= class->raises[LM_C2C_STORE];
 	line->metric += lm_c2c_class_metric(c2c, class);
 	if (!lm_c2c_is_inferred(c2c)) {

@@ -4,7 +4,9 @@
 
 #include <string.h>
 
+/* A row has a thread or two, or else a crowd: widths in between would only be outgrown. */
 #define LEAST_WIDTH 2
+#define CROWD_WIDTH 16
 #define WIDTH_LIMIT 64
 
 /* Makes a cell for @id, unless that is too far from the others. Returns 0 or -ENOMEM. */
@@ -23,7 +25,7 @@ static int make_cell(struct lm_tally_store *store, struct lm_abacus *abacus, int
 	if (end - low > WIDTH_LIMIT)
 		return 0;
 	while (width < end - low)
-		width *= 2;
+		width = MAX(2 * width, CROWD_WIDTH);
 	/* The next new id may come on either side. */
 	low = MAX(MIN(low - (width - (end - low)) / 2, (int64_t)INT32_MAX + 1 - width), INT32_MIN);
 	for (uint32_t i = from; i < to; i++)

@@ -2,71 +2,116 @@
 
 #include "base/thread.h"
 #include "language.h"
+#include "record/sorter.h"
 
-/* Waking a thread can take 100 us in a guest, and a batch should take far longer. */
-#define BATCH_ITEMS 4096
-#define BATCHES 4
+/* Waking a thread can take 100 us in a guest, and what it is handed should take far longer. */
+#define LEAST_LOAD (200 << 10)
+#define SLACK_LIMIT (16 << 10)
+/*
+ * With so many bytes posted, the caller waits. Nothing of a round over all ring buffers is settled
+ * before its end, so the two work at once only if such a round fits.
+ */
+#define POST_LIMIT (3 << 19)
+#define BATCH_ITEMS 256
 
+/* Items, and the time up to which they are all there. */
+struct load {
+	struct lm_sorter sorter;
+	uint64_t settled;
+};
+
+/* Items go from load to load without a copy, and their memory comes back the same way. */
 struct lm_relay {
-	int (*consume)(void *user, void *items, size_t count);
-	void *user;
 	size_t item_size;
-	char *items;
-	size_t filled; /* items of the batch that is being filled */
+	struct load filling;
 	bool tried;
 	bool threaded;
 	pthread_t thread;
 
-	pthread_mutex_t lock; /* guards the rest, and orders the batches' contents */
+	pthread_mutex_t lock; /* guards these three, and orders the items' contents */
 	pthread_cond_t changed;
-	size_t sent; /* full batches */
-	size_t consumed;
+	struct load posted;
 	bool closing;
 	int result;
+
+	/* The rest is the thread's while there is one. */
+	lm_relay_consumer *consume;
+	void *user;
+	const void *batch[BATCH_ITEMS];
+	size_t count;
+	struct load taken;
 };
 
-struct lm_relay *lm_relay_new(size_t item_size,
-			      int (*consume)(void *user, void *items, size_t count), void *user)
+static int consume_batch(struct lm_relay *relay)
+{
+	size_t count = relay->count;
+
+	relay->count = 0;
+	return relay->consume(relay->user, relay->batch, count);
+}
+
+static int gather(void *user, const struct lm_held_record *held, struct lm_error *err)
+{
+	struct lm_relay *relay = user;
+
+	(void)err;
+	relay->batch[relay->count++] = held->bytes;
+	return relay->count == BATCH_ITEMS ? consume_batch(relay) : 0;
+}
+
+struct lm_relay *lm_relay_new(size_t item_size, lm_relay_consumer *consume, void *user)
 {
 	struct lm_relay *relay = malloc(sizeof(*relay));
-	char *items = reallocarray(NULL, BATCHES * BATCH_ITEMS, item_size);
 
-	if (!relay || !items) {
-		free(relay);
-		free(items);
-		return NULL;
-	}
-	*relay = (struct lm_relay){ .consume = consume,
-				    .user = user,
-				    .item_size = item_size,
-				    .items = items,
-				    .lock = PTHREAD_MUTEX_INITIALIZER,
-				    .changed = PTHREAD_COND_INITIALIZER };
+	if (relay)
+		*relay = (struct lm_relay){ .item_size = item_size,
+					    .filling.settled = 1,
+					    .lock = PTHREAD_MUTEX_INITIALIZER,
+					    .changed = PTHREAD_COND_INITIALIZER,
+					    .consume = consume,
+					    .user = user,
+					    .taken.sorter = { .release = gather, .user = relay } };
 	return relay;
 }
 
-static char *batch_at(const struct lm_relay *relay, size_t number)
+static int move_load(struct load *to, struct load *from)
 {
-	return relay->items + number % BATCHES * BATCH_ITEMS * relay->item_size;
+	to->settled = from->settled;
+	return lm_sorter_absorb(&to->sorter, &from->sorter);
 }
 
-static void *consume_batches(void *argument)
+static bool has_work(const struct lm_relay *relay)
+{
+	return !relay->result && relay->posted.settled != relay->taken.settled;
+}
+
+/* Called with the lock held, which it drops meanwhile. */
+static void consume_posted(struct lm_relay *relay)
+{
+	int result = move_load(&relay->taken, &relay->posted);
+
+	pthread_mutex_unlock(&relay->lock);
+	pthread_cond_signal(&relay->changed);
+	result = result ?:
+		 lm_sorter_flush(&relay->taken.sorter, relay->taken.settled, NULL) ?:
+		 consume_batch(relay);
+	pthread_mutex_lock(&relay->lock);
+	relay->result = relay->result ?: result;
+	if (result)
+		pthread_cond_signal(&relay->changed);
+	lm_sorter_give_spares(&relay->taken.sorter, &relay->posted.sorter);
+}
+
+static void *consume_loads(void *argument)
 {
 	struct lm_relay *relay = argument;
-	int result = 0;
 
 	pthread_mutex_lock(&relay->lock);
-	while (!result) {
-		while (relay->consumed == relay->sent && !relay->closing)
+	while (!relay->closing) {
+		if (has_work(relay))
+			consume_posted(relay);
+		else
 			pthread_cond_wait(&relay->changed, &relay->lock);
-		if (relay->consumed == relay->sent)
-			break;
-		pthread_mutex_unlock(&relay->lock);
-		result = relay->consume(relay->user, batch_at(relay, relay->consumed), BATCH_ITEMS);
-		pthread_mutex_lock(&relay->lock);
-		relay->result = result;
-		relay->consumed++;
-		pthread_cond_signal(&relay->changed);
 	}
 	pthread_mutex_unlock(&relay->lock);
 	return NULL;
@@ -84,55 +129,65 @@ static void stop_thread(struct lm_relay *relay)
 	relay->threaded = false;
 }
 
-static int consume_here(struct lm_relay *relay)
+static int post(struct lm_relay *relay)
 {
-	if (!relay->result)
-		relay->result =
-			relay->consume(relay->user, batch_at(relay, relay->sent), relay->filled);
-	relay->filled = 0;
-	return relay->result;
-}
-
-/* Passes the full batch on, and waits until there is one to fill. */
-static int send_batch(struct lm_relay *relay)
-{
+	bool wakes;
 	int result;
 
-	if (!relay->tried)
-		relay->threaded = lm_thread_start(&relay->thread, consume_batches, relay);
-	relay->tried = true;
-	if (!relay->threaded)
-		return consume_here(relay);
 	pthread_mutex_lock(&relay->lock);
-	relay->sent += !relay->result;
-	pthread_cond_signal(&relay->changed);
-	while (relay->sent - relay->consumed == BATCHES && !relay->result)
+	while (has_work(relay) && relay->posted.sorter.memory >= POST_LIMIT)
 		pthread_cond_wait(&relay->changed, &relay->lock);
+	relay->result = relay->result ?: move_load(&relay->posted, &relay->filling);
+	lm_sorter_give_spares(&relay->posted.sorter, &relay->filling.sorter);
+	wakes = has_work(relay);
+	if (wakes && !relay->threaded)
+		consume_posted(relay);
 	result = relay->result;
 	pthread_mutex_unlock(&relay->lock);
-	relay->filled = result ? BATCH_ITEMS : 0;
+	if (wakes)
+		pthread_cond_signal(&relay->changed);
 	return result;
 }
 
-void *lm_relay_next(struct lm_relay *relay)
+void *lm_relay_place(struct lm_relay *relay, uint64_t time)
 {
-	char *item;
+	struct load *load = &relay->filling;
+	uint64_t turn = time == UINT64_MAX ? load->settled : MAX(time, load->settled);
+	struct lm_held_record *held = lm_sorter_place(&load->sorter, turn, relay->item_size);
 
-	if (relay->filled == BATCH_ITEMS && send_batch(relay))
-		return NULL;
-	item = batch_at(relay, relay->sent) + relay->filled++ * relay->item_size;
-	/* The other CPU read this memory last, and is slow to give it up. */
-	__builtin_prefetch(item + 8 * relay->item_size, 1);
-	__builtin_prefetch(item + 8 * relay->item_size + relay->item_size / 2, 1);
-	return item;
+	return held ? held->bytes : NULL;
+}
+
+int lm_relay_settle(struct lm_relay *relay, uint64_t time)
+{
+	struct load *load = &relay->filling;
+
+	if (lm_time_is_known(time))
+		load->settled = MAX(load->settled, time);
+	if (load->sorter.memory < LEAST_LOAD || lm_sorter_slack(&load->sorter) > SLACK_LIMIT)
+		return 0;
+	if (!relay->tried)
+		relay->threaded = lm_thread_start(&relay->thread, consume_loads, relay);
+	relay->tried = true;
+	return post(relay);
+}
+
+static void drop_items(struct lm_relay *relay)
+{
+	lm_sorter_clear(&relay->filling.sorter);
+	lm_sorter_clear(&relay->posted.sorter);
+	lm_sorter_clear(&relay->taken.sorter);
 }
 
 int lm_relay_finish(struct lm_relay *relay)
 {
+	int result;
+
 	stop_thread(relay);
-	consume_here(relay);
-	free(TAKE(relay->items));
-	return relay->result;
+	relay->filling.settled = UINT64_MAX;
+	result = post(relay);
+	drop_items(relay);
+	return result;
 }
 
 void lm_relay_free(struct lm_relay *relay)
@@ -140,6 +195,6 @@ void lm_relay_free(struct lm_relay *relay)
 	if (!relay)
 		return;
 	stop_thread(relay);
-	free(relay->items);
+	drop_items(relay);
 	free(relay);
 }

@@ -1,22 +1,32 @@
 /*
- * Hands items, in order and in batches, to a function that runs beside the caller on a thread of
- * its own. Without a second CPU, or with less than one batch of items, it runs in the caller.
+ * Hands items, in order of time and in batches, to a function that runs beside the caller on a
+ * thread of its own, which also does the sorting. Without a second CPU, or with few items, it all
+ * runs in the caller.
  */
 #ifndef LM_C2C_RELAY_H
 #define LM_C2C_RELAY_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 struct lm_relay;
 
-/* @consume returns 0 or -ENOMEM. NULL when out of memory. */
-struct lm_relay *lm_relay_new(size_t item_size,
-			      int (*consume)(void *user, void *items, size_t count), void *user);
-/* Waits for the thread, and drops the last batch unless the relay was finished. */
+/* Returns 0 or -ENOMEM. */
+typedef int lm_relay_consumer(void *user, const void *const *items, size_t count);
+
+/* NULL when out of memory. */
+struct lm_relay *lm_relay_new(size_t item_size, lm_relay_consumer *consume, void *user);
+/* Waits for the thread, and drops the last items unless the relay was finished. */
 void lm_relay_free(struct lm_relay *relay);
 
-/* Room for the next item, to be filled before the next call. NULL once @consume has failed. */
-void *lm_relay_next(struct lm_relay *relay);
+/*
+ * Room for an item, to be filled before the next call; NULL when out of memory. Items keep their
+ * order where their times are equal, unknown, or older than what is settled.
+ */
+void *lm_relay_place(struct lm_relay *relay, uint64_t time);
+
+/* Says that no item older than @time will follow. Returns 0, or -ENOMEM once @consume has. */
+int lm_relay_settle(struct lm_relay *relay, uint64_t time);
 
 /* The last call. Returns 0 or -ENOMEM, when all items are consumed and the thread has ended. */
 int lm_relay_finish(struct lm_relay *relay);

@@ -62,10 +62,8 @@ static inline __attribute__((always_inline)) void lm_tally_prefetch(const struct
 {
 	uint32_t guess = (uint32_t)id - (uint32_t)tally->first_id;
 
-	if (guess < tally->count) {
-		__builtin_prefetch(&tally->entries[guess].id);
-		__builtin_prefetch(&tally->entries[guess].second);
-	}
+	if (guess < tally->count)
+		__builtin_prefetch(&tally->entries[guess].first);
 }
 
 /* Drops the unused entries. Do this before reading the ids. */
