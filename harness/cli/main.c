@@ -46,10 +46,15 @@ static int explain_commands(char **words)
 	return refuse_command(typed);
 }
 
+/* Work that is repeated, as for timing, repeats its warnings. */
 static void print_library_warning(void *user, const char *message)
 {
+	static _Thread_local char last[256];
+
 	(void)user;
-	print_warning("%s", message);
+	if (strcmp(message, last) != 0)
+		print_warning("%s", message);
+	snprintf(last, sizeof(last), "%s", message);
 }
 
 static int dispatch(int count, char **words)
