@@ -2,12 +2,11 @@
 #include "synth/snapshot.h"
 
 #include "base/error.h"
+#include "base/thread.h"
 #include "language.h"
 
 #include <fcntl.h>
 #include <limits.h>
-#include <pthread.h>
-#include <signal.h>
 
 #define WORKER_LIMIT 256
 /* How many snapshots may wait for a slow sink. */
@@ -108,21 +107,6 @@ static int deliver_all(struct survey *survey, struct lm_sink sink, struct lm_err
 	return ret;
 }
 
-/* Returns how many started: fewer only make the work slower. */
-static size_t start_workers(struct survey *survey, pthread_t *workers, size_t wanted)
-{
-	sigset_t all, before;
-	size_t started = 0;
-
-	/* The program's signal handlers must not find themselves on our threads. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	while (started < wanted && pthread_create(&workers[started], NULL, run_worker, survey) == 0)
-		started++;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return started;
-}
-
 static int list_processes(const struct lm_context *context, pid_t **pids, size_t *count,
 			  struct lm_error *err)
 {
@@ -149,7 +133,7 @@ int lm_synth_machine(const struct lm_context *context, const struct lm_synth_opt
 		.changed = PTHREAD_COND_INITIALIZER,
 	};
 	pthread_t workers[WORKER_LIMIT];
-	size_t slot_count, started;
+	size_t slot_count, started = 0;
 	int ret = lm_snapshot_reader_init(&survey.reader, context, options, err)
 			  ?: list_processes(context, &pids, &survey.count, err);
 
@@ -160,12 +144,14 @@ int lm_synth_machine(const struct lm_context *context, const struct lm_synth_opt
 	survey.slots = slots = calloc(slot_count, sizeof(*slots));
 	if (!slots)
 		return LM_FAIL_MEMORY(err);
-	started = start_workers(&survey, workers,
-				MIN(survey.reader.options.workers ?: 1, WORKER_LIMIT) - 1);
+	while (started + 1 < MIN(survey.reader.options.workers, WORKER_LIMIT) &&
+	       lm_thread_start(&workers[started], run_worker, &survey))
+		started++;
 	ret = deliver_all(&survey, sink, err);
 	while (started)
 		pthread_join(workers[--started], NULL);
 	for (size_t i = 0; i < slot_count; i++)
 		lm_snapshot_release(&slots[i].snapshot);
+	lm_snapshot_reader_release(&survey.reader);
 	return ret;
 }

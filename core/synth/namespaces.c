@@ -63,8 +63,7 @@ void lm_snapshot_read_namespaces(struct lm_snapshot_reader *reader, int fd, cons
 		return;
 	thread->has_namespaces = true;
 	for (int i = 0; i < NR_NAMESPACES; i++) {
-		/* The kernel does not let the threads of a process differ in these two. */
-		if (inherits && (i == PID_NS_INDEX || i == USER_NS_INDEX))
+		if (inherits && !lm_namespace_is_per_thread(i))
 			thread->namespaces[i] = leader->namespaces[i];
 		else if (i != MNT_NS_INDEX)
 			read_link(&links, i, &thread->namespaces[i]);

@@ -73,7 +73,7 @@ int lm_synth_process(const struct lm_context *context, pid_t pid,
 		     struct lm_error *err)
 {
 	__attribute__((cleanup(lm_snapshot_release))) struct lm_snapshot snapshot = {};
-	struct lm_snapshot_reader reader;
+	__attribute__((cleanup(lm_snapshot_reader_release))) struct lm_snapshot_reader reader;
 	int ret = lm_snapshot_reader_init(&reader, context, options, err);
 
 	if (ret)
@@ -117,7 +117,7 @@ int lm_synth_threads(const struct lm_context *context, const struct lm_thread_ma
 	size_t count = lm_thread_map_count(threads), gathered = 0;
 	AUTOFREE struct lm_thread *sorted = calloc(count + 1, sizeof(*sorted));
 	AUTOFREE pid_t *tids = calloc(count + 1, sizeof(*tids));
-	struct lm_snapshot_reader reader;
+	__attribute__((cleanup(lm_snapshot_reader_release))) struct lm_snapshot_reader reader;
 	int ret = lm_snapshot_reader_init(&reader, context, options, err);
 
 	if (!sorted || !tids)

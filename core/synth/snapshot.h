@@ -4,6 +4,9 @@
 
 #include <linesman/synth.h>
 
+#include <errno.h>
+#include <pthread.h>
+
 struct lm_snapshot_thread {
 	pid_t tid;
 	char name[16];
@@ -32,15 +35,19 @@ struct lm_snapshot_reader {
 	const struct lm_context *context;
 	struct lm_synth_options options;
 	_Atomic uint64_t namespace_device; /* 0 until it is known */
+	pthread_mutex_t lock; /* guards these two */
+	size_t threads_met;
+	int iterator; /* the program of task_iterator.h, once enough threads were met; else -1 */
 };
 
-/* @options are the caller's, and may be NULL. */
+/* @options are the caller's, and may be NULL. There is nothing to release until it is used. */
 int lm_snapshot_reader_init(struct lm_snapshot_reader *reader, const struct lm_context *context,
 			    const struct lm_synth_options *options, struct lm_error *err);
+void lm_snapshot_reader_release(struct lm_snapshot_reader *reader);
 
 /*
- * Reads the process that @pid is, or is a thread of. With @tids, reads only those threads and the
- * leader. Returns -ESRCH when it has gone. Release @snapshot whatever the result.
+ * Reads the process that @pid is, or is a thread of. With @tids, which ascend, reads only those
+ * threads and the leader. Returns -ESRCH when it has gone. Release @snapshot whatever the result.
  */
 int lm_snapshot_take(struct lm_snapshot_reader *reader, pid_t pid, const pid_t *tids,
 		     size_t tid_count, struct lm_snapshot *snapshot);
@@ -56,5 +63,11 @@ int lm_snapshot_deliver(const struct lm_snapshot *snapshot, const struct lm_cont
 
 /* Lists the entries of the open folder @fd that are numbers, in ascending order. */
 int lm_list_task_ids(int fd, pid_t **ids, size_t *count);
+int lm_compare_task_ids(const void *a, const void *b);
+
+static inline bool lm_task_has_gone(int code)
+{
+	return code == -ENOENT || code == -ESRCH;
+}
 
 #endif

@@ -1,0 +1,183 @@
+/* Processes with enough threads for the BPF iterator, on the running kernel. */
+#include "language.h"
+#include "support/run.h"
+#include "support/scratch.h"
+#include "synth/kernel_types.h"
+#include "synth/task_iterator.h"
+
+#include <linesman/synth.h>
+
+#include <criterion/criterion.h>
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+DEFINE_AUTO(lm_context);
+DEFINE_AUTO(lm_kernel_types);
+DEFINE_AUTO(lm_thread_map);
+
+#define RESIDENTS 900
+
+static struct lm_error err;
+static pid_t tids[RESIDENTS];
+static sem_t settled;
+
+/* Root's first threads each take a namespace of their own. */
+static void *reside(void *argument)
+{
+	static const int kinds[] = { CLONE_NEWNET, CLONE_NEWUTS, CLONE_NEWIPC, CLONE_NEWNS,
+				     CLONE_NEWCGROUP };
+	size_t index = (pid_t *)argument - tids;
+	char name[32];
+
+	snprintf(name, sizeof(name), "r\n%zu%.*s", index, (int)(index % 16), "\xff) a longer name");
+	prctl(PR_SET_NAME, name);
+	if (index < sizeof(kinds) / sizeof(*kinds))
+		unshare(kinds[index]);
+	tids[index] = (pid_t)syscall(SYS_gettid);
+	sem_post(&settled);
+	for (;;)
+		pause();
+	return NULL;
+}
+
+static pthread_t start(void *(*run)(void *argument), void *argument)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, 256 << 10);
+	if (pthread_create(&thread, &attributes, run, argument))
+		cr_skip_test("this needs %d threads", RESIDENTS);
+	pthread_attr_destroy(&attributes);
+	return thread;
+}
+
+static void start_residents(size_t from, size_t to)
+{
+	sem_init(&settled, 0, 0);
+	for (size_t i = from; i < to; i++) {
+		start(reside, &tids[i]);
+		sem_wait(&settled);
+	}
+}
+
+static int describe_thread(void *stream, const struct lm_record *record, struct lm_error *error)
+{
+	char line[1024];
+
+	(void)error;
+	if (record->type == PERF_RECORD_MMAP2)
+		return 0;
+	lm_record_describe(record, line, sizeof(line));
+	fprintf(stream, "%s\n", line);
+	if (record->type == PERF_RECORD_NAMESPACES)
+		for (size_t i = 0; i < record->namespaces.count; i++)
+			fprintf(stream, "%llu:%llu\n",
+				(unsigned long long)record->namespaces.links[i].dev,
+				(unsigned long long)record->namespaces.links[i].ino);
+	return 0;
+}
+
+/* A context that replaces /proc, if only by another name for it, uses no iterator. */
+static char *records_from(const char *procfs, const struct lm_thread_map *map, bool no_namespaces)
+{
+	LM_OPTIONS(lm_context_options, place, .procfs = procfs);
+	LM_OPTIONS(lm_synth_options, options, .no_namespaces = no_namespaces);
+	AUTO(lm_context) *context = NULL;
+	char *text;
+	size_t size;
+	struct lm_sink sink = { describe_thread, open_memstream(&text, &size) };
+
+	assert_ok(lm_context_new(&place, &context, &err));
+	assert_ok(map ? lm_synth_threads(context, map, &options, sink, &err)
+		      : lm_synth_process(context, getpid(), &options, sink, &err));
+	fclose(sink.user);
+	return text;
+}
+
+static void assert_as_in_proc(const struct lm_thread_map *map, bool no_namespaces)
+{
+	AUTOFREE char *quick = records_from(NULL, map, no_namespaces);
+	AUTOFREE char *slow = records_from("/proc/.", map, no_namespaces);
+
+	cr_assert(strlen(slow) > RESIDENTS * strlen("COMM") && !strcmp(quick, slow));
+}
+
+Test(synth_threads, a_crowd_has_the_records_that_proc_gives)
+{
+	AUTO(lm_thread_map) *most = NULL;
+
+	start_residents(0, RESIDENTS);
+	assert_as_in_proc(NULL, false);
+	assert_as_in_proc(NULL, true);
+	assert_ok(lm_thread_map_new(&most, &err));
+	for (size_t i = 0; i < RESIDENTS; i++)
+		if (i % 7 != 6)
+			assert_ok(lm_thread_map_add_thread(most, live_context(), tids[i], &err));
+	assert_as_in_proc(most, false);
+}
+
+static int count_resident(void *count, const struct lm_record *record, struct lm_error *error)
+{
+	(void)error;
+	*(size_t *)count +=
+		record->type == PERF_RECORD_COMM && starts_with(record->comm.name, "r\n");
+	return 0;
+}
+
+static void *pass_by(void *delay)
+{
+	usleep(*(useconds_t *)delay);
+	return NULL;
+}
+
+Test(synth_threads, those_that_exit_meanwhile_hide_no_others)
+{
+	const size_t first = RESIDENTS / 2, step = 10;
+	useconds_t delays[64];
+	pthread_t passers[64];
+
+	start_residents(0, first);
+	for (size_t living = first + step; living <= RESIDENTS; living += step) {
+		size_t count = 0;
+
+		for (size_t i = 0; i < 64; i++) {
+			delays[i] = 2000 + 100 * i;
+			passers[i] = start(pass_by, &delays[i]);
+		}
+		start_residents(living - step, living);
+		assert_ok(lm_synth_process(live_context(), getpid(), NULL,
+					   (struct lm_sink){ count_resident, &count }, &err));
+		cr_assert_eq(count, living);
+		for (size_t i = 0; i < 64; i++)
+			pthread_join(passers[i], NULL);
+	}
+}
+
+/* The tests above would pass if the iterator never ran. */
+Test(synth_threads, the_iterator_runs_where_it_should_and_tells_when_it_falls_short)
+{
+	AUTO(lm_kernel_types) *types = lm_kernel_types_open();
+	AUTOFREE struct lm_iterated_thread *threads = NULL;
+	AUTOCLOSE int program = lm_task_iterator_load();
+	int refusal = errno;
+	char link[32] = "";
+
+	cr_assert_gt(readlink("/proc/self/ns/pid", link, sizeof(link) - 1), 0);
+	if (!types || geteuid() || strcmp(link, "pid:[4026531836]") != 0 ||
+	    (program < 0 && (refusal == EPERM || refusal == ENOSYS)))
+		cr_skip_test("this needs root, BPF and Linux 6.16 with BTF, outside a container");
+	cr_assert_geq(program, 0, "%s", strerror(refusal));
+	start_residents(0, RESIDENTS);
+	threads = lm_task_iterator_read(program, getpid(), 1 + RESIDENTS);
+	cr_assert(threads && threads[0].tid == getpid());
+	cr_assert_neq(threads[0].namespaces[MNT_NS_INDEX], 0);
+	cr_assert(starts_with(threads[RESIDENTS].name, "r\n"));
+	cr_assert_null(lm_task_iterator_read(program, getpid(), 2 * RESIDENTS));
+}
