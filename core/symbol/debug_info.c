@@ -2,6 +2,8 @@
 
 #include "base/array.h"
 #include "language.h"
+#include "symbol/census.h"
+#include "symbol/resolver.h"
 
 #include <elfutils/libdwelf.h>
 #include <string.h>
@@ -55,7 +57,6 @@ static bool next_range(const struct lm_debug_info *info, Dwarf_Die *entry, struc
 	return false;
 }
 
-/* .debug_aranges would say the same, but clang does not write it. */
 static void list_units(struct lm_debug_info *info)
 {
 	size_t capacity = 0;
@@ -63,7 +64,6 @@ static void list_units(struct lm_debug_info *info)
 
 	for (Dwarf_CU *unit = NULL;
 	     dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;) {
-		struct range_walk walk = {};
 		struct lm_unit *added;
 
 		/* libdw leaves the entry clear in a unit of a kind that it does not know. */
@@ -74,12 +74,22 @@ static void list_units(struct lm_debug_info *info)
 			break;
 		added->skeleton = entry;
 		added->functions = LM_SPANS(struct function_range);
+	}
+}
+
+/* .debug_aranges would say the same, but clang does not write it. */
+static void list_unit_ranges(struct lm_debug_info *info)
+{
+	for (size_t i = 0; i < info->unit_count; i++) {
+		Dwarf_Die entry = info->units[i].skeleton;
+		struct range_walk walk = {};
+
 		while (next_range(info, &entry, &walk)) {
 			struct unit_range *range =
 				lm_spans_add(&info->unit_ranges, walk.start, walk.end);
 
 			if (range)
-				range->unit = info->unit_count - 1;
+				range->unit = i;
 		}
 	}
 	lm_spans_sort(&info->unit_ranges);
@@ -100,12 +110,15 @@ static struct lm_debug_info *open_debug_info(struct lm_binary *binary)
 	lm_inflate_dwarf(file->elf, &file->inflated);
 	lm_line_section_take(&info->line_section, file);
 	info->dwarf = info->shapes ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
-	if (!info->dwarf) {
+	if (info->dwarf) {
+		open_shared_file(info);
+		list_units(info);
+		info->census = lm_census_new(info);
+	}
+	if (!info->census) {
 		lm_debug_info_free(info);
 		return NULL;
 	}
-	open_shared_file(info);
-	list_units(info);
 	return info;
 }
 
@@ -117,16 +130,37 @@ struct lm_debug_info *lm_binary_debug_info(struct lm_binary *binary)
 	return binary->debug_info;
 }
 
+void lm_resolver_read_ahead(struct lm_resolver *resolver, const struct lm_mapping *mapping,
+			    uint64_t address)
+{
+	struct lm_debug_info *info;
+	struct lm_place place;
+
+	if (resolver->read_ahead || !lm_resolver_place(resolver, mapping, address, &place) ||
+	    !(info = lm_binary_debug_info(place.binary)) || info->globals_read)
+		return;
+	resolver->read_ahead = info->census;
+	lm_census_start(info->census);
+}
+
+void lm_resolver_stop_reading_ahead(struct lm_resolver *resolver)
+{
+	if (resolver->read_ahead)
+		lm_census_stop(TAKE(resolver->read_ahead));
+}
+
 void lm_debug_info_free(struct lm_debug_info *info)
 {
 	if (!info)
 		return;
+	lm_census_free(info->census);
 	for (size_t i = 0; i < info->unit_count; i++) {
+		free(info->units[i].function_places);
 		lm_spans_release(&info->units[i].functions);
 		lm_line_table_release(&info->units[i].lines);
 	}
 	free(info->units);
-	free(info->shapes);
+	lm_shapes_free(info->shapes);
 	lm_spans_release(&info->unit_ranges);
 	lm_spans_release(&info->variables);
 	lm_table_release(&info->sources);
@@ -155,24 +189,21 @@ Dwarf_Die lm_unit_root(const struct lm_unit *unit)
 	return unit->skeleton;
 }
 
-/* gcc puts lambdas and OpenMP regions inside functions whose ranges do not cover them. */
 static void list_functions(struct lm_debug_info *info, struct lm_unit *unit)
 {
 	Dwarf_Die root = lm_unit_root(unit);
-	struct lm_walk walk = lm_walk_under(info->shapes, &root);
 
-	while (lm_walk_next_definition(&walk)) {
+	lm_census_walk(info->census, unit);
+	for (size_t i = 0; i < unit->place_count; i++) {
+		Dwarf_Die entry = { .addr = unit->function_places[i], .cu = root.cu };
 		struct range_walk ranges = {};
 
-		if (walk.tag != DW_TAG_subprogram ||
-		    !(lm_walk_has(&walk, DW_AT_low_pc) || lm_walk_has(&walk, DW_AT_ranges)))
-			continue;
-		while (next_range(info, &walk.entry, &ranges)) {
+		while (next_range(info, &entry, &ranges)) {
 			struct function_range *range =
 				lm_spans_add(&unit->functions, ranges.start, ranges.end);
 
 			if (range)
-				range->entry = walk.entry;
+				range->entry = entry;
 		}
 	}
 	lm_spans_sort(&unit->functions);
@@ -196,10 +227,14 @@ static bool find_inner_scope(Dwarf_Die *scope, uint64_t address, Dwarf_Die *inne
 
 bool lm_debug_info_scopes(struct lm_debug_info *info, uint64_t address, struct lm_scopes *scopes)
 {
-	const struct unit_range *range = lm_spans_find(&info->unit_ranges, address);
 	const struct function_range *function;
+	const struct unit_range *range;
 	struct lm_unit *unit;
 
+	if (!info->ranges_read)
+		list_unit_ranges(info);
+	info->ranges_read = true;
+	range = lm_spans_find(&info->unit_ranges, address);
 	if (!range)
 		return false;
 	scopes->unit = unit = &info->units[range->unit];

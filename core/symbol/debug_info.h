@@ -10,6 +10,9 @@
 
 struct lm_unit {
 	Dwarf_Die skeleton; /* has the ranges and the line table */
+	void **function_places; /* of the entries of those that have code */
+	size_t place_count;
+	size_t place_capacity;
 	struct lm_spans functions;
 	struct lm_line_table lines;
 	bool functions_read;
@@ -28,6 +31,7 @@ struct lm_debug_info {
 	Dwarf *shared_dwarf;
 	Dwarf_CFI *frames; /* .eh_frame */
 	struct lm_shapes *shapes;
+	struct lm_census *census;
 	struct lm_unit *units;
 	size_t unit_count;
 	struct lm_spans unit_ranges;
@@ -38,6 +42,7 @@ struct lm_debug_info {
 	struct lm_table structs; /* those that were described */
 	struct lm_spans variables;
 	struct lm_table definitions;
+	bool ranges_read;
 	bool globals_read;
 };
 
@@ -58,6 +63,7 @@ struct lm_variable {
 	struct lm_span span;
 	Dwarf_Die entry;
 	uint64_t offset; /* of the piece, in the variable */
+	bool sized; /* until then its span is empty */
 };
 
 const struct lm_variable *lm_debug_info_variable(struct lm_debug_info *info, uint64_t address);

@@ -50,12 +50,10 @@ bool lm_entry_pointee(Dwarf_Die *entry, Dwarf_Die *pointee, bool *is_void)
 	return true;
 }
 
-enum lm_language lm_entry_language(Dwarf_Die *entry)
+enum lm_language lm_language_numbered(int number)
 {
-	Dwarf_Die unit;
-
 	/* The numbers are newer than libdw's names: C17; C++17, 20 and 23; Fortran 2018. */
-	switch (dwarf_diecu(entry, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1) {
+	switch (number) {
 	case DW_LANG_C89:
 	case DW_LANG_C:
 	case DW_LANG_C99:
@@ -84,6 +82,14 @@ enum lm_language lm_entry_language(Dwarf_Die *entry)
 	default:
 		return LM_LANGUAGE_UNKNOWN;
 	}
+}
+
+enum lm_language lm_entry_language(Dwarf_Die *entry)
+{
+	Dwarf_Die unit;
+
+	return lm_language_numbered(dwarf_diecu(entry, &unit, NULL, NULL) ? dwarf_srclang(&unit)
+									  : -1);
 }
 
 bool lm_entry_is_record(Dwarf_Die *entry)

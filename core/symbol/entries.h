@@ -32,6 +32,9 @@ bool lm_entry_type(Dwarf_Die *entry, Dwarf_Die *type);
 /* What the entry's type points at, if it is a pointer. That is undefined when it @is_void. */
 bool lm_entry_pointee(Dwarf_Die *entry, Dwarf_Die *pointee, bool *is_void);
 
+/* That of a value of DW_AT_language. */
+enum lm_language lm_language_numbered(int number);
+
 /* That of the entry's unit. */
 enum lm_language lm_entry_language(Dwarf_Die *entry);
 

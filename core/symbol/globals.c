@@ -20,19 +20,25 @@ struct definitions {
 };
 
 #define CANDIDATE_LIMIT 8
+/* Variables seldom nest, so a search looks past only this many. */
+#define NESTING_LIMIT 16
+/* And past this many in all: some have no size, like the kernel's lock keys. */
+#define EMPTY_LIMIT 4096
 
+/* Without a @size it is the whole variable, whose type is read only if a search comes near. */
 static void add_piece(struct lm_debug_info *info, Dwarf_Die *entry, uint64_t address,
 		      uint64_t offset, uint64_t size)
 {
 	struct lm_variable *variable;
 
 	/* The linker leaves address 0 in what it drops. */
-	if (address <= 1 || !size || address + size < address)
+	if (address <= 1 || address + size < address)
 		return;
 	variable = lm_spans_add(&info->variables, address, address + size);
 	if (variable) {
 		variable->entry = *entry;
 		variable->offset = offset;
+		variable->sized = size;
 	}
 }
 
@@ -52,16 +58,23 @@ static uint64_t operand_address(Dwarf_Attribute *location, Dwarf_Op *operation)
 /* The type's size or, where that is incomplete in this unit, the symbol's. */
 static uint64_t variable_size(struct lm_debug_info *info, Dwarf_Die *entry, uint64_t address)
 {
+	const struct lm_symbol_entry *symbol;
+	uint64_t size = 0;
 	Dwarf_Die type;
-	uint64_t size = lm_entry_type(entry, &type) ? lm_type_size(&type) : 0;
-	const struct lm_symbol_entry *symbol =
-		size ? NULL : lm_spans_find(lm_binary_symbols(info->binary), address);
 
+	if (lm_entry_type(entry, &type) && lm_type_peel(&type)) {
+		size = lm_type_size(&type);
+		/* An empty struct may have the address of the next variable's symbol. */
+		if (size || (lm_entry_is_record(&type) && !dwarf_haschildren(&type) &&
+			     dwarf_hasattr(&type, DW_AT_byte_size)))
+			return size;
+	}
+	symbol = lm_spans_find(lm_binary_symbols(info->binary), address);
 	return symbol && symbol->span.start == address ? symbol->span.end - address : size;
 }
 
 /* clang may split a static struct into pieces, or merge neighbours under one address. */
-static void add_variable(struct lm_debug_info *info, Dwarf_Die *entry)
+static void add_pieces(struct lm_debug_info *info, Dwarf_Die *entry)
 {
 	uint64_t address = 0, offset = 0;
 	Dwarf_Attribute location;
@@ -82,7 +95,8 @@ static void add_variable(struct lm_debug_info *info, Dwarf_Die *entry)
 			address += address ? operation->number : 0;
 			break;
 		case DW_OP_piece:
-			add_piece(info, entry, address, offset, operation->number);
+			if (operation->number)
+				add_piece(info, entry, address, offset, operation->number);
 			offset += operation->number;
 			address = 0;
 			break;
@@ -90,8 +104,15 @@ static void add_variable(struct lm_debug_info *info, Dwarf_Die *entry)
 			address = 0;
 		}
 	}
+	add_piece(info, entry, address, 0, 0);
+}
+
+static void add_variable(struct lm_debug_info *info, Dwarf_Die *entry, uint64_t address)
+{
 	if (address)
-		add_piece(info, entry, address, 0, variable_size(info, entry, address));
+		add_piece(info, entry, address, 0, 0);
+	else
+		add_pieces(info, entry);
 }
 
 static void add_definition(struct lm_debug_info *info, Dwarf_Die *entry,
@@ -121,14 +142,41 @@ static void read_globals(struct lm_debug_info *info)
 	info->globals_read = true;
 	info->variables = LM_SPANS(struct lm_variable);
 	info->definitions = LM_TABLE(uint64_t, struct definitions);
-	lm_census_take(info, &(struct lm_census_visitor){ add_variable, add_definition });
+	lm_census_take(info->census, &(struct lm_census_visitor){ add_variable, add_definition });
 	lm_spans_sort(&info->variables);
 }
 
+static const struct lm_variable *sized_variable(struct lm_debug_info *info, size_t index)
+{
+	struct lm_variable *variable = lm_spans_at(&info->variables, index);
+	struct lm_span *span = &variable->span;
+
+	if (!variable->sized)
+		span->end = MAX(span->start + variable_size(info, &variable->entry, span->start),
+				span->start);
+	variable->sized = true;
+	return variable;
+}
+
+/* The one that starts last, and of those the shortest. */
 const struct lm_variable *lm_debug_info_variable(struct lm_debug_info *info, uint64_t address)
 {
+	const struct lm_variable *best = NULL;
+	size_t index, passed = 0;
+
 	read_globals(info);
-	return lm_spans_find(&info->variables, address);
+	index = lm_spans_count_up_to(&info->variables, address);
+	for (size_t seen = 0; index-- && passed < NESTING_LIMIT && seen < EMPTY_LIMIT; seen++) {
+		const struct lm_variable *next = lm_spans_at(&info->variables, index);
+
+		if (best && next->span.start != best->span.start)
+			break;
+		next = sized_variable(info, index);
+		passed += next->span.start < next->span.end;
+		if (address < next->span.end && (!best || next->span.end < best->span.end))
+			best = next;
+	}
+	return best;
 }
 
 /* C lets two files define different structs of one name, and then neither is taken. */

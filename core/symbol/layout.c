@@ -203,7 +203,8 @@ bool lm_member_read(Dwarf_Die *entry, struct lm_member *member)
 	if (!lm_entry_type(entry, &member->type) || !read_member_offset(entry, &offset))
 		return false;
 	member->first_bit = offset * 8;
-	if (!lm_entry_number(entry, DW_AT_bit_size, &member->bits) ||
+	if (!dwarf_hasattr(entry, DW_AT_bit_size) ||
+	    !lm_entry_number(entry, DW_AT_bit_size, &member->bits) ||
 	    lm_entry_number(entry, DW_AT_data_bit_offset, &member->first_bit) ||
 	    !lm_entry_number(entry, DW_AT_bit_offset, &from_top))
 		return true;
@@ -246,7 +247,7 @@ static bool descend_member(struct descent *descent, struct lm_member *member, bo
 	const char *name = nameless ? NULL : dwarf_diename(&member->entry);
 	uint64_t start = member->first_bit / 8;
 
-	if (offset < start || !descend(descent, &member->type, offset - start, part))
+	if (!descend(descent, &member->type, offset - start, part))
 		return false;
 	if (!name)
 		return enclose(descent, part, "", start);
@@ -278,18 +279,24 @@ static int fitness(const struct descent *descent, const struct lm_layout_part *p
 	       !part->in_array;
 }
 
-/* Narrows the gap around @offset by a member that does not hold it. */
-static void bound_gap(struct descent *descent, struct lm_member *member, uint64_t offset,
+/*
+ * Narrows the gap around @offset by a member that does not hold it. Returns false if that is sure:
+ * one without a size may be a flexible array.
+ */
+static bool bound_gap(struct descent *descent, struct lm_member *member, uint64_t offset,
 		      struct lm_span *gap)
 {
-	uint64_t start = member->first_bit / 8;
-	uint64_t end = member->bits ? (member->first_bit + member->bits + 7) / 8
-				    : start + lm_layout_size(descent->query->info, &member->type);
+	uint64_t start = member->first_bit / 8, end;
 
-	if (start > offset)
+	if (start > offset) {
 		gap->end = MIN(gap->end, start);
-	else if (end <= offset)
+		return false;
+	}
+	end = member->bits ? (member->first_bit + member->bits + 7) / 8
+			   : start + lm_layout_size(descent->query->info, &member->type);
+	if (end <= offset)
 		gap->start = MAX(gap->start, end);
+	return end > offset || end == start;
 }
 
 static bool descend_record(struct descent *descent, Dwarf_Die *record, uint64_t offset,
@@ -309,7 +316,8 @@ static bool descend_record(struct descent *descent, Dwarf_Die *record, uint64_t 
 			all_placed = false;
 			continue;
 		}
-		bound_gap(descent, &member, offset, &gap);
+		if (!bound_gap(descent, &member, offset, &gap))
+			continue;
 		if (member.bits) {
 			if (!add_bit_field(descent, &member, offset, &bit_field, &in_bit_field))
 				return false;

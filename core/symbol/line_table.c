@@ -8,6 +8,9 @@
 /* A table keeps the state of its program at every so many rows, and a search goes on from there. */
 #define STRETCH_ROWS 128
 
+/* Inlining lets the compiler keep the machine in registers. */
+#define INLINE static inline __attribute__((always_inline))
+
 #define WIDE_LENGTH UINT32_MAX /* 64-bit DWARF: the length follows */
 
 struct parts {
@@ -89,13 +92,13 @@ void lm_line_section_release(struct lm_line_section *section)
 	free(section->headers);
 }
 
-static inline void advance(const struct lm_line_table *table, struct machine *machine,
-			   uint64_t instructions)
+INLINE void advance(const struct lm_line_table *table, struct machine *machine,
+		    uint64_t instructions)
 {
 	machine->row.address += instructions * table->instruction_length;
 }
 
-static void run_extended(struct machine *machine)
+INLINE void run_extended(struct machine *machine)
 {
 	struct lm_cursor operands =
 		lm_cursor_split(&machine->program, lm_cursor_leb128(&machine->program));
@@ -109,8 +112,7 @@ static void run_extended(struct machine *machine)
 }
 
 /* Returns whether that gave a row. */
-static inline bool run_standard(const struct lm_line_table *table, struct machine *machine,
-				uint8_t opcode)
+INLINE bool run_standard(const struct lm_line_table *table, struct machine *machine, uint8_t opcode)
 {
 	struct lm_cursor *program = &machine->program;
 
@@ -135,6 +137,8 @@ static inline bool run_standard(const struct lm_line_table *table, struct machin
 	case DW_LNS_fixed_advance_pc:
 		machine->row.address += lm_cursor_u16(program);
 		break;
+	case DW_LNS_negate_stmt:
+		break;
 	default:
 		for (uint8_t left = table->operand_counts[opcode - 1]; left; left--)
 			lm_cursor_leb128(program);
@@ -142,7 +146,7 @@ static inline bool run_standard(const struct lm_line_table *table, struct machin
 	return false;
 }
 
-static inline bool next_row(const struct lm_line_table *table, struct machine *machine)
+INLINE bool next_row(const struct lm_line_table *table, struct machine *machine)
 {
 	if (machine->ended)
 		machine->row = (struct lm_line_row){ .file = 1, .line = 1 };
@@ -151,9 +155,17 @@ static inline bool next_row(const struct lm_line_table *table, struct machine *m
 		uint8_t opcode = lm_cursor_u8(&machine->program);
 		uint8_t special = opcode - table->opcode_base;
 
+		/* gcc sets the column before most rows. */
+		if (opcode == DW_LNS_set_column && opcode < table->opcode_base) {
+			lm_cursor_leb128(&machine->program);
+			continue;
+		}
 		if (opcode >= table->opcode_base) {
-			advance(table, machine, special / table->line_range);
-			machine->row.line += table->line_base + special % table->line_range;
+			unsigned int instructions = special * table->range_reciprocal >> 16;
+
+			advance(table, machine, instructions);
+			machine->row.line +=
+				table->line_base + special - instructions * table->line_range;
 			return true;
 		}
 		if (run_standard(table, machine, opcode))
@@ -172,6 +184,7 @@ static bool read_header(struct lm_line_table *table, struct parts *parts)
 	lm_cursor_u8(header); /* whether rows begin statements */
 	table->line_base = (int8_t)lm_cursor_u8(header);
 	table->line_range = lm_cursor_u8(header);
+	table->range_reciprocal = (1 << 16) / (table->line_range ?: 1) + 1;
 	table->opcode_base = lm_cursor_u8(header);
 	table->operand_counts = lm_cursor_bytes(header, (uint64_t)table->opcode_base - 1);
 	return !header->failed && table->line_range;

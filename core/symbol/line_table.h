@@ -23,6 +23,7 @@ void lm_line_section_release(struct lm_line_section *section);
 struct lm_line_table {
 	struct lm_spans stretches;
 	const uint8_t *operand_counts; /* of the standard opcodes, from 1 */
+	uint32_t range_reciprocal; /* in 65,536ths: exact for dividing a byte by @line_range */
 	uint8_t opcode_base;
 	uint8_t instruction_length;
 	uint8_t line_range;

@@ -56,6 +56,7 @@ struct lm_resolver {
 	const struct lm_context *context;
 	struct lm_resolver_options options; /* its strings are the pool's */
 	struct lm_pool pool;
+	struct lm_census *read_ahead; /* see lm_resolver_read_ahead() */
 
 	struct lm_range_forest forest;
 	struct lm_table processes;
@@ -136,5 +137,13 @@ struct lm_place {
 /* False when no binary is known to lie at @address. */
 bool lm_resolver_place(struct lm_resolver *resolver, const struct lm_mapping *mapping,
 		       uint64_t address, struct lm_place *place);
+
+/*
+ * Says that fields will be asked for. Until it is stopped, a second thread indexes the DWARF of
+ * one binary: the first with any that an @address is given in.
+ */
+void lm_resolver_read_ahead(struct lm_resolver *resolver, const struct lm_mapping *mapping,
+			    uint64_t address);
+void lm_resolver_stop_reading_ahead(struct lm_resolver *resolver);
 
 #endif

@@ -34,7 +34,7 @@ void lm_spans_sort(struct lm_spans *spans)
 	sort_array(spans->elements, spans->count, spans->element_size, compare_spans);
 }
 
-void *lm_spans_find(const struct lm_spans *spans, uint64_t address)
+size_t lm_spans_count_up_to(const struct lm_spans *spans, uint64_t address)
 {
 	size_t low = 0, high = spans->count;
 
@@ -47,6 +47,13 @@ void *lm_spans_find(const struct lm_spans *spans, uint64_t address)
 		else
 			high = middle;
 	}
+	return low;
+}
+
+void *lm_spans_find(const struct lm_spans *spans, uint64_t address)
+{
+	size_t low = lm_spans_count_up_to(spans, address);
+
 	for (size_t back = 1; back <= MIN(low, NESTING_LIMIT); back++) {
 		struct lm_span *span = lm_spans_at(spans, low - back);
 

@@ -28,6 +28,9 @@ void *lm_spans_add(struct lm_spans *spans, uint64_t start, uint64_t end);
 /* By start, and the longer first. */
 void lm_spans_sort(struct lm_spans *spans);
 
+/* How many start at or before @address. */
+size_t lm_spans_count_up_to(const struct lm_spans *spans, uint64_t address);
+
 /* The element around @address that starts last, or NULL. */
 void *lm_spans_find(const struct lm_spans *spans, uint64_t address);
 

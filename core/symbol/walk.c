@@ -1,6 +1,7 @@
 #include "symbol/walk.h"
 
 #include "language.h"
+#include "symbol/abbreviations.h"
 #include "symbol/elf_file.h"
 
 #define SHAPE_SLOTS 1024
@@ -15,28 +16,41 @@
 struct shape {
 	const Dwarf_CU *unit;
 	uint64_t code;
+	const uint8_t *abbreviation;
 	int tag;
 	bool has_children;
 	bool is_scope;
 	bool defines; /* see lm_walk_next_definition() */
 	bool ends_in_sibling; /* as gcc has it */
 	bool varies; /* in size */
+	bool refines; /* another entry, which may have what it lacks */
 	uint8_t count;
+	uint8_t placed; /* the attributes with nothing before them that varies */
 	uint16_t size; /* unless it varies */
 	struct attribute {
 		uint16_t name;
 		uint16_t form;
+		uint16_t
+			offset; /* in the values if it is placed; in the abbreviation if implicit */
 		uint8_t size; /* or VARIES */
 	} attributes[ATTRIBUTE_LIMIT];
 };
 
 struct lm_shapes {
+	struct lm_abbreviations abbreviations;
 	struct shape slots[SHAPE_SLOTS];
 };
 
 struct lm_shapes *lm_shapes_new(void)
 {
 	return calloc(1, sizeof(struct lm_shapes));
+}
+
+void lm_shapes_free(struct lm_shapes *shapes)
+{
+	if (shapes)
+		lm_abbreviations_release(&shapes->abbreviations);
+	free(shapes);
 }
 
 /* clang-format off */
@@ -132,54 +146,70 @@ static bool is_scope(int tag)
 	       tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || lm_tag_is_record(tag);
 }
 
-__attribute__((noinline)) static bool learn_shape(const struct lm_walk *walk, const uint8_t *place,
-						  uint64_t code, struct shape *shape)
+/* Returns false when there are too many. */
+static bool learn_attributes(const struct lm_walk *walk, struct lm_cursor *abbreviation,
+			     struct shape *shape)
 {
-	Dwarf_Die entry = { .addr = (void *)place, .cu = walk->entry.cu };
-	unsigned int name, form;
+	struct lm_attribute_specification next;
 
-	shape->unit = NULL;
-	shape->tag = dwarf_tag(&entry);
-	if (shape->tag == DW_TAG_invalid)
-		return false;
-	shape->has_children = dwarf_haschildren(&entry) > 0;
-	shape->defines = shape->tag == DW_TAG_subprogram || shape->tag == DW_TAG_variable ||
-			 lm_tag_is_record(shape->tag);
-	shape->size = shape->count = 0;
-	shape->varies = shape->ends_in_sibling = false;
-	while (!dwarf_getabbrevattr(entry.abbrev, shape->count, &name, &form, NULL)) {
-		uint8_t size = size_of_form(walk, form);
+	shape->size = shape->count = shape->placed = 0;
+	shape->varies = shape->ends_in_sibling = shape->refines = false;
+	while (lm_abbreviation_next(abbreviation, &next)) {
+		uint8_t size = size_of_form(walk, next.form);
+		bool implicit = next.form == DW_FORM_implicit_const;
 
-		if (shape->count == ATTRIBUTE_LIMIT)
+		if (shape->count == ATTRIBUTE_LIMIT || (next.name | next.form) > UINT16_MAX ||
+		    next.constant - shape->abbreviation > UINT16_MAX)
 			return false;
-		shape->attributes[shape->count++] = (struct attribute){ name, form, size };
+		shape->attributes[shape->count++] = (struct attribute){
+			next.name, next.form,
+			implicit ? next.constant - shape->abbreviation : shape->size, size
+		};
+		shape->placed += !shape->varies;
 		shape->size += size;
 		shape->varies |= size == VARIES;
-		shape->ends_in_sibling = name == DW_AT_sibling && form == DW_FORM_ref4;
+		shape->ends_in_sibling = next.name == DW_AT_sibling && next.form == DW_FORM_ref4;
+		shape->refines |=
+			next.name == DW_AT_specification || next.name == DW_AT_abstract_origin;
 	}
+	return !abbreviation->failed;
+}
+
+__attribute__((noinline)) static bool learn_shape(const struct lm_walk *walk, uint64_t code,
+						  struct shape *shape)
+{
+	struct lm_cursor abbreviation =
+		lm_abbreviation_find(&walk->shapes->abbreviations, walk->entry.cu, code);
+
+	shape->unit = NULL;
+	shape->abbreviation = abbreviation.at;
+	shape->tag = (int)lm_cursor_leb128(&abbreviation);
+	shape->has_children = lm_cursor_u8(&abbreviation) == DW_CHILDREN_yes;
+	if (!learn_attributes(walk, &abbreviation, shape))
+		return false;
+	shape->defines = shape->tag == DW_TAG_subprogram || shape->tag == DW_TAG_variable ||
+			 lm_tag_is_record(shape->tag);
 	/* gcc, which alone states siblings, defines nothing within a record of C. */
-	shape->is_scope =
-		is_scope(shape->tag) && !(lm_tag_is_record(shape->tag) && shape->ends_in_sibling &&
-					  lm_entry_language(&entry) == LM_LANGUAGE_C);
-	shape->unit = entry.cu;
+	shape->is_scope = is_scope(shape->tag) &&
+			  !(lm_tag_is_record(shape->tag) && shape->ends_in_sibling && walk->in_c);
+	shape->unit = walk->entry.cu;
 	shape->code = code;
 	return true;
 }
 
-/* That of the entry at @place, until the next call. NULL when its unit is damaged. */
-static inline const struct shape *shape_at(const struct lm_walk *walk, const uint8_t *place,
-					   uint64_t code)
+/* It lasts until the next call. NULL when the unit is damaged. */
+static inline const struct shape *shape_for(const struct lm_walk *walk, uint64_t code)
 {
 	struct shape *shape = &walk->shapes->slots[code % SHAPE_SLOTS];
 
 	if (shape->unit == walk->entry.cu && shape->code == code)
 		return shape;
-	return learn_shape(walk, place, code, shape) ? shape : NULL;
+	return learn_shape(walk, code, shape) ? shape : NULL;
 }
 
 static inline const struct shape *shape_of(const struct lm_walk *walk)
 {
-	return shape_at(walk, walk->entry.addr, walk->code);
+	return shape_for(walk, walk->code);
 }
 
 static inline int find_attribute(const struct shape *shape, unsigned int name)
@@ -201,17 +231,33 @@ Dwarf_Attribute *lm_walk_attribute(struct lm_walk *walk, unsigned int name, Dwar
 	const struct shape *shape = shape_of(walk);
 	struct lm_cursor cursor = walk->rest;
 	int index = find_attribute(shape, name);
-	unsigned int form;
+	const struct attribute *attribute;
 
 	if (index < 0)
 		return NULL;
-	form = shape->attributes[index].form;
-	if (form == DW_FORM_implicit_const || form == DW_FORM_indirect)
-		return dwarf_attr(&walk->entry, name, found);
+	attribute = &shape->attributes[index];
 	cursor.at = walk->values;
-	skip_attributes(walk, &cursor, shape, index);
-	*found = (Dwarf_Attribute){ name, form, (unsigned char *)cursor.at, walk->entry.cu };
+	if (attribute->form == DW_FORM_indirect)
+		return dwarf_attr(&walk->entry, name, found);
+	if (attribute->form == DW_FORM_implicit_const)
+		cursor.at = shape->abbreviation + attribute->offset;
+	else if (index < shape->placed)
+		cursor.at += attribute->offset;
+	else
+		skip_attributes(walk, &cursor, shape, index);
+	*found = (Dwarf_Attribute){ name, attribute->form, (unsigned char *)cursor.at,
+				    walk->entry.cu };
 	return found;
+}
+
+Dwarf_Attribute *lm_walk_integrate(struct lm_walk *walk, unsigned int name, Dwarf_Attribute *found)
+{
+	const struct shape *shape;
+
+	if (lm_walk_attribute(walk, name, found))
+		return found;
+	shape = shape_of(walk);
+	return shape && shape->refines ? dwarf_attr_integrate(&walk->entry, name, found) : NULL;
 }
 
 /* Steps over the children of the entry that has just been read, if it says where they end. */
@@ -239,7 +285,7 @@ INLINE bool step(struct lm_walk *walk, bool to_definition)
 		const uint8_t *place = rest.at;
 		uint64_t code = lm_cursor_leb128(&rest);
 		const uint8_t *values = rest.at;
-		const struct shape *shape = code ? shape_at(walk, place, code) : NULL;
+		const struct shape *shape = code ? shape_for(walk, code) : NULL;
 
 		/* The processor's own prefetching stops at each page, and at each leap. */
 		__builtin_prefetch((const void *)((uintptr_t)place + READ_AHEAD));
@@ -301,24 +347,42 @@ static struct lm_cursor unit_of(Dwarf_Die *entry, uint8_t offset_size)
 	return lm_cursor_over(start, size, swap);
 }
 
+/* Moves to an entry of the unit. Returns false when that is damaged. */
+static bool stand_at(struct lm_walk *walk, Dwarf_Die *entry)
+{
+	const struct shape *shape;
+
+	walk->entry = *entry;
+	walk->rest.at = walk->unit_start;
+	lm_cursor_bytes(&walk->rest, dwarf_cuoffset(entry));
+	walk->code = lm_cursor_leb128(&walk->rest);
+	walk->values = walk->rest.at;
+	shape = walk->code ? shape_of(walk) : NULL;
+	if (!shape)
+		return false;
+	skip_values(walk, &walk->rest, shape);
+	walk->depth = shape->has_children ? 0 : -1;
+	return !walk->rest.failed;
+}
+
 struct lm_walk lm_walk_under(struct lm_shapes *shapes, Dwarf_Die *parent)
 {
 	struct lm_walk walk = { .entry = *parent, .depth = -1, .shapes = shapes };
-	const struct shape *shape;
+	Dwarf_Attribute found;
+	Dwarf_Word language;
 	Dwarf_Half version;
+	Dwarf_Die root;
 
-	if (dwarf_cu_info(parent->cu, &version, NULL, NULL, NULL, NULL, &walk.address_size,
-			  &walk.offset_size))
+	if (!dwarf_cu_die(parent->cu, &root, &version, NULL, &walk.address_size, &walk.offset_size,
+			  NULL, NULL))
 		return walk;
 	walk.reference_size = version == 2 ? walk.address_size : walk.offset_size;
 	walk.rest = unit_of(parent, walk.offset_size);
 	walk.unit_start = walk.rest.at;
-	lm_cursor_bytes(&walk.rest, dwarf_cuoffset(parent));
-	walk.code = lm_cursor_leb128(&walk.rest);
-	shape = walk.code ? shape_of(&walk) : NULL;
-	if (shape && shape->has_children) {
-		skip_values(&walk, &walk.rest, shape);
-		walk.depth = 0;
-	}
+	walk.in_c = stand_at(&walk, &root) &&
+		    !dwarf_formudata(lm_walk_attribute(&walk, DW_AT_language, &found), &language) &&
+		    lm_language_numbered((int)language) == LM_LANGUAGE_C;
+	if (!stand_at(&walk, parent))
+		walk.depth = -1;
 	return walk;
 }

@@ -1,6 +1,6 @@
 /*
  * Steps through the entries under one, several times as fast as libdw, which takes a lock and
- * parses an abbreviation at each step. libdw still reads the abbreviations, once, and all values.
+ * parses an abbreviation at each step. libdw still reads the values.
  */
 #ifndef LM_SYMBOL_WALK_H
 #define LM_SYMBOL_WALK_H
@@ -8,8 +8,9 @@
 #include "base/cursor.h"
 #include "symbol/entries.h"
 
-/* The abbreviations that walks have met lately. NULL when out of memory; free it with free(). */
+/* The abbreviations that walks have met lately. NULL when out of memory. */
 struct lm_shapes *lm_shapes_new(void);
+void lm_shapes_free(struct lm_shapes *shapes);
 
 struct lm_walk {
 	Dwarf_Die entry; /* the current one */
@@ -25,6 +26,7 @@ struct lm_walk {
 	uint8_t address_size;
 	uint8_t offset_size;
 	uint8_t reference_size; /* of one to another unit */
+	bool in_c;
 };
 
 /* A walk that stands at @parent. */
@@ -35,8 +37,9 @@ bool lm_walk_next_child(struct lm_walk *walk);
 /* To each function, variable and record that has only scopes around it. */
 bool lm_walk_next_definition(struct lm_walk *walk);
 
-/* As dwarf_hasattr() and dwarf_attr(), for the current entry. */
+/* As dwarf_hasattr(), dwarf_attr() and dwarf_attr_integrate(), for the current entry. */
 bool lm_walk_has(struct lm_walk *walk, unsigned int name);
 Dwarf_Attribute *lm_walk_attribute(struct lm_walk *walk, unsigned int name, Dwarf_Attribute *found);
+Dwarf_Attribute *lm_walk_integrate(struct lm_walk *walk, unsigned int name, Dwarf_Attribute *found);
 
 #endif

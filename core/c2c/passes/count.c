@@ -25,18 +25,24 @@ struct lm_site *lm_c2c_site(struct lm_c2c *c2c, const struct lm_mapping *mapping
 	return entry ? entry->site : NULL;
 }
 
-/* A hardware sample does not say how wide its access was. The instruction does. */
-static void decode_site(struct lm_c2c *c2c, struct lm_site *site, bool store)
+/*
+ * A hardware sample does not say how wide its access was. The instruction does; where its pointer
+ * came from takes the @whole function.
+ */
+static void decode_site(struct lm_c2c *c2c, struct lm_site *site, bool store, bool whole)
 {
 	const struct lm_code *code =
 		lm_resolver_code(c2c->resolver, site->mapping, site->code.address);
 	struct lm_machine_code function;
+	uint64_t passed;
 
 	if (!code || (code->machine != EM_X86_64 && code->machine != EM_AARCH64))
 		return;
+	passed = whole ? 0 : site->code.address - code->start;
 	function = (struct lm_machine_code){ code->machine == EM_X86_64 ? LM_INSTRUCTIONS_X86_64
 									: LM_INSTRUCTIONS_ARM64,
-					     code->bytes, code->size, code->start };
+					     (const uint8_t *)code->bytes + passed,
+					     code->size - passed, code->start + passed };
 	if (!lm_decode_access(&function, site->code.address, store, &site->operands[store]))
 		site->operands[store] = (struct lm_access){ 0 };
 }
@@ -49,10 +55,22 @@ const struct lm_site_entry *lm_c2c_decode_site(struct lm_c2c *c2c, struct lm_sit
 	if (!entry)
 		return NULL;
 	if (!entry->decoded[store] && !lm_c2c_is_inferred(c2c))
-		decode_site(c2c, entry->site, store);
+		decode_site(c2c, entry->site, store, false);
 	entry->decoded[store] = true;
 	entry->widths[store] = entry->site->operands[store].width;
 	return entry;
+}
+
+const struct lm_access *lm_c2c_traced_access(struct lm_c2c *c2c, const struct lm_row *row)
+{
+	struct lm_site *site = row->site;
+
+	if (lm_c2c_is_inferred(c2c))
+		return &row->access;
+	if (!site->traced[row->store])
+		decode_site(c2c, site, row->store, true);
+	site->traced[row->store] = true;
+	return &site->operands[row->store];
 }
 
 static int count_store(struct lm_c2c *c2c, const struct lm_observation *seen,

@@ -45,6 +45,9 @@ lm_c2c_decoded_site(struct lm_c2c *c2c, struct lm_site_key key, unsigned int cpu
 		       : lm_c2c_decode_site(c2c, key, cpumode == PERF_RECORD_MISC_KERNEL, store);
 }
 
+/* The operand of a row's first sample, with its pointer's origin. For after the count. */
+const struct lm_access *lm_c2c_traced_access(struct lm_c2c *c2c, const struct lm_row *row);
+
 /* NULL for a line that the survey has not met. */
 static inline struct lm_line *lm_c2c_find_line(struct lm_c2c *c2c, const struct lm_line_key *key)
 {

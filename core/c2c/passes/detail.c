@@ -41,6 +41,7 @@ static void start_row(struct lm_detail_counter *counter, struct lm_row *row,
 	struct lm_line_detail *detail = hot->line;
 
 	row->site = hot->site;
+	row->store = hot->store;
 	row->stats.set = counter->classes;
 	row->access = *access;
 	row->access.address = hot->address;

@@ -16,6 +16,7 @@
 struct lm_site {
 	struct lm_access operands[2]; /* as a load and as a store; the width is 0 when unknown */
 	const struct lm_mapping *mapping;
+	bool traced[2]; /* so that those have their origins */
 	bool has_symbol;
 	bool has_source;
 	struct lm_c2c_code code;
@@ -45,6 +46,7 @@ struct lm_row {
 	struct lm_row_key key;
 	uint64_t metric;
 	unsigned int size;
+	bool store; /* its first sample */
 	struct lm_c2c_stats stats;
 	struct lm_abacus threads; /* by tid, tagged with the pid: reads and writes */
 	struct lm_abacus cpus; /* the display metric and stores */

@@ -1,5 +1,6 @@
 #include "c2c/publish/naming.h"
 
+#include "c2c/passes/count.h"
 #include "symbol/structs.h"
 
 #include <stdio.h>
@@ -49,7 +50,7 @@ static const struct lm_field *field_by_pointer(struct lm_c2c *c2c, const struct 
 	static const enum lm_base_kind kinds[] = { [LM_ORIGIN_FRAME] = LM_BASE_SLOT,
 						   [LM_ORIGIN_GLOBAL] = LM_BASE_GLOBAL,
 						   [LM_ORIGIN_REGISTER] = LM_BASE_REGISTER };
-	const struct lm_access *access = &row->access;
+	const struct lm_access *access = lm_c2c_traced_access(c2c, row);
 	const struct lm_field *field = NULL;
 	uint64_t ip = row->site->code.address;
 
@@ -77,10 +78,10 @@ static const struct lm_field *field_by_pointer(struct lm_c2c *c2c, const struct 
 }
 
 /* A hardware sample has no registers. */
-static bool has_unknown_index(const struct lm_c2c *c2c, const struct lm_row *row)
+static bool has_unknown_index(struct lm_c2c *c2c, const struct lm_row *row)
 {
-	return !lm_c2c_is_inferred(c2c) &&
-	       row->access.flags & (LM_ACCESS_INDEXED | LM_ACCESS_ORIGIN_INDEXED);
+	return !lm_c2c_is_inferred(c2c) && lm_c2c_traced_access(c2c, row)->flags &
+						   (LM_ACCESS_INDEXED | LM_ACCESS_ORIGIN_INDEXED);
 }
 
 /*

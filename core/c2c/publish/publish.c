@@ -2,10 +2,12 @@
 #include "c2c/publish/publish.h"
 
 #include "c2c/publish/findings.h"
+#include "c2c/publish/naming.h"
 #include "c2c/publish/publish_access.h"
 #include "c2c/publish/rulings.h"
 #include "c2c/publish/runtime.h"
 #include "c2c/publish/verdict.h"
+#include "symbol/resolver.h"
 #include "unmeasured.h"
 
 #include <linesman/sample.h>
@@ -121,6 +123,25 @@ static int by_cost(const void *a, const void *b)
 		       ?: by_address(a, b);
 }
 
+/* Source lines need only their own units, so they are found while the others are indexed. */
+static int name_sites(struct lm_c2c *c2c)
+{
+	for (size_t i = 0; !c2c->options.no_source && i < c2c->lines.count; i++) {
+		const struct lm_line *line = lm_table_at(&c2c->lines, i);
+
+		if (!line->detail || !(line->listed || line->kept))
+			continue;
+		LM_FOREACH_ROW(row, &c2c->detail, line->detail) {
+			if (!lm_c2c_is_system_library(row->site->mapping))
+				lm_resolver_read_ahead(c2c->resolver, row->site->mapping,
+						       row->site->code.address);
+			if (lm_c2c_name_site(c2c, row->site, true))
+				return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
 static int publish_lines(struct lm_c2c *c2c)
 {
 	struct lm_line *lines = (struct lm_line *)c2c->lines.entries;
@@ -138,7 +159,7 @@ static int publish_lines(struct lm_c2c *c2c)
 	}
 	c2c->listed = lm_c2c_allocate(c2c, chosen, sizeof(*c2c->listed));
 	c2c->kept = lm_c2c_allocate(c2c, chosen, sizeof(*c2c->kept));
-	if (!c2c->listed || !c2c->kept)
+	if (!c2c->listed || !c2c->kept || name_sites(c2c))
 		return -ENOMEM;
 	/* One line at a time, so that its rows are fetched from memory once. */
 	for (size_t i = 0; i < c2c->lines.count; i++) {
@@ -284,6 +305,7 @@ int lm_c2c_publish(struct lm_c2c *c2c)
 {
 	struct lm_c2c_totals *totals = &c2c->totals;
 	uint64_t evidence = totals->ticks;
+	bool failed;
 
 	if (lm_relay_finish(c2c->relay))
 		return -ENOMEM;
@@ -311,8 +333,10 @@ int lm_c2c_publish(struct lm_c2c *c2c)
 	totals->too_short = evidence < ENOUGH_SAMPLES;
 	totals->detached |= c2c->detachment.found.tid != 0;
 	totals->truncated = c2c->reader && lm_reader_summary(c2c->reader)->truncated;
-	if (publish_events(c2c) || lm_c2c_rule_on_lines(c2c) || publish_lines(c2c) ||
-	    lm_c2c_publish_findings(c2c))
+	failed = publish_events(c2c) || lm_c2c_rule_on_lines(c2c) || publish_lines(c2c) ||
+		 lm_c2c_publish_findings(c2c);
+	lm_resolver_stop_reading_ahead(c2c->resolver);
+	if (failed)
 		return -ENOMEM;
 	lm_c2c_reach_verdict(totals, c2c->options.totals_only ? NULL : c2c->listed,
 			     c2c->listed_count, &c2c->verdict);

@@ -1,8 +1,10 @@
 #include "symbol/examined.h"
+#include "symbol/resolver.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 TestSuite(symbol_fields, .description = "slow");
 
@@ -224,7 +226,7 @@ static const char *many_units(void)
 	return paths;
 }
 
-Test(symbol_fields, definitions_count_in_either_half_of_many_units)
+Test(symbol_fields, definitions_count_at_either_end_of_many_units)
 {
 	const char *one = scratch_file("one.c", "struct opaque { long first, second; } one;");
 	const char *same = scratch_file("same.c", "struct opaque { long first, second; } same;");
@@ -245,6 +247,33 @@ Test(symbol_fields, variables_are_found_in_the_last_of_many_units)
 Test(symbol_fields, variables_are_found_in_the_last_of_many_split_units)
 {
 	check_objects(text_of("gcc -O2 -g -gsplit-dwarf %s", many_units()));
+}
+
+Test(symbol_fields, reading_ahead_changes_no_answer_wherever_it_is_stopped)
+{
+	const char *path = build_variant("named_objects.c", text_of("gcc -O2 -g %s", many_units()));
+
+	for (int delay = 0; delay <= 600; delay += 200) {
+		const struct examined *program = EXAMINE(path);
+		uint64_t ip = stated_place(program, "work")->address;
+
+		lm_resolver_read_ahead(program->resolver, mapping_at(program, ip), ip);
+		cr_assert_not_null(source_of(program, ip));
+		usleep(delay);
+		lm_resolver_stop_reading_ahead(program->resolver);
+		check_statements(program);
+	}
+}
+
+/* As the kernel's lock keys do, they share the address of another. */
+Test(symbol_fields, variables_without_a_size_hide_no_other)
+{
+	const char *text = "struct key {};\n";
+
+	for (int i = 0; i < 40; i++)
+		text = text_of("%sstatic struct key key%d __attribute__((used, aligned(64)));\n",
+			       text, i);
+	check_objects(text_of("gcc -O2 -g -fno-toplevel-reorder %s", scratch_file("keys.c", text)));
 }
 
 Test(symbol_fields, what_dwz_moved_to_a_shared_file_is_found)

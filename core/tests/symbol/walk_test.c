@@ -1,6 +1,7 @@
 /* libdw is the oracle: a walk must meet the same entries, and find the same attributes. */
 #include "symbol/walk.h"
 
+#include "symbol/elf_file.h"
 #include "symbol/examined.h"
 
 #include <string.h>
@@ -118,6 +119,36 @@ Test(symbol_walk, stays_within_a_damaged_unit)
 		}
 		*at ^= 0xa5;
 		cut_short += walk.rest.at < whole.rest.end;
+	}
+	cr_assert_gt(cut_short, 0);
+	dwarf_end(file.dwarf);
+	elf_end(file.elf);
+}
+
+Test(symbol_walk, stays_within_a_unit_whose_abbreviations_are_damaged)
+{
+	struct dwarf_file file = open_built("named_classes.cc", "g++ -O0 -gdwarf-5");
+	GElf_Shdr header;
+	Elf_Data *table = elf_getdata(lm_elf_file_section(&(struct lm_elf_file){ .elf = file.elf },
+							  ".debug_abbrev", &header),
+				      NULL);
+	size_t cut_short = 0;
+	Dwarf_CU *unit;
+	Dwarf_Die root;
+
+	cr_assert_eq(dwarf_get_units(file.dwarf, NULL, &unit, NULL, NULL, &root, NULL), 0);
+	for (size_t at = 0; at < table->d_size; at += 7) {
+		struct lm_shapes *shapes = lm_shapes_new();
+		struct lm_walk walk;
+
+		((uint8_t *)table->d_buf)[at] ^= 0xa5;
+		for (walk = lm_walk_under(shapes, &root); lm_walk_next_definition(&walk);) {
+			if (walk.rest.at > walk.rest.end)
+				cr_assert_fail("it went out of the unit");
+		}
+		((uint8_t *)table->d_buf)[at] ^= 0xa5;
+		cut_short += walk.rest.at < walk.rest.end;
+		lm_shapes_free(shapes);
 	}
 	cr_assert_gt(cut_short, 0);
 	dwarf_end(file.dwarf);
