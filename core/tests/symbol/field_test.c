@@ -1,3 +1,4 @@
+#include "language.h"
 #include "symbol/examined.h"
 #include "symbol/resolver.h"
 
@@ -269,11 +270,21 @@ Test(symbol_fields, reading_ahead_changes_no_answer_wherever_it_is_stopped)
 Test(symbol_fields, variables_without_a_size_hide_no_other)
 {
 	const char *text = "struct key {};\n";
+	const struct examined *program;
 
 	for (int i = 0; i < 40; i++)
 		text = text_of("%sstatic struct key key%d __attribute__((used, aligned(64)));\n",
 			       text, i);
-	check_objects(text_of("gcc -O2 -g -fno-toplevel-reorder %s", scratch_file("keys.c", text)));
+	text = scratch_file("keys.c", text);
+	check_objects(text_of("gcc -O2 -g -fno-toplevel-reorder %s", text));
+	/* Now they come after it in DWARF. */
+	assert_status(RUN("gcc", "-O2", "-g", "-fno-toplevel-reorder", "-fdata-sections",
+			  "-Wl,--sort-section=alignment", "-o", scratch_path("built/later"),
+			  source_path("core/tests/programs/named_objects.c"), text),
+		      0);
+	program = EXAMINE(scratch_path("built/later"));
+	check_statements(program);
+	cr_assert(starts_with(field_at(program, stated_place(program, "table")->address), "table"));
 }
 
 Test(symbol_fields, what_dwz_moved_to_a_shared_file_is_found)
