@@ -24,7 +24,8 @@ package_libs = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
 PACKAGE_INCLUDES := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I \
 	$(CORE_PACKAGES) $(HARNESS_PACKAGES) 2>/dev/null))
 CORE_LIBS = $(call package_libs,$(CORE_PACKAGES)) $(CORE_PLAIN_LIBS)
-HARNESS_LIBS = $(call package_libs,$(HARNESS_PACKAGES)) $(CORE_LIBS)
+# The browser loads ncurses when it starts.
+HARNESS_LIBS = $(call package_libs,$(filter-out ncursesw,$(HARNESS_PACKAGES))) $(CORE_LIBS)
 WORKLOAD_LIBS = $(call package_libs,numa) -lm -pthread
 
 # The harness sees only the core's public headers, and the workloads see none of the core.

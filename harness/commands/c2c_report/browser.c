@@ -1,9 +1,8 @@
 /* The terminal browser. Each page is text that the plain report's own functions wrote. */
 #include "base/memory.h"
 #include "commands/c2c_report/table.h"
+#include "commands/c2c_report/terminal.h"
 
-#include <curses.h>
-#include <locale.h>
 #include <string.h>
 
 #define ESCAPE_KEY 27
@@ -139,9 +138,7 @@ static void draw_row(size_t y, const char *text, size_t left, attr_t attributes)
 {
 	const char *start = skip_characters(text, left);
 
-	attrset(attributes);
-	mvhline(y, 0, ' ' | attributes, COLS);
-	mvaddnstr(y, 0, start, skip_characters(start, COLS) - start);
+	terminal_put(y, ' ', start, skip_characters(start, terminal_columns()) - start, attributes);
 }
 
 static size_t fixed_rows(const struct browser *browser)
@@ -152,12 +149,13 @@ static size_t fixed_rows(const struct browser *browser)
 /* The selected line's finding stands under the list, on a screen that has room for both. */
 static size_t preview_rows(const struct browser *browser)
 {
-	return browser->view == VIEW_LINES && LINES >= 2 * PREVIEW_ROWS ? PREVIEW_ROWS : 0;
+	return browser->view == VIEW_LINES && terminal_rows() >= 2 * PREVIEW_ROWS ? PREVIEW_ROWS
+										  : 0;
 }
 
 static size_t scrolling_rows(const struct browser *browser)
 {
-	return MAX(LINES - 2 - (int)(fixed_rows(browser) + preview_rows(browser)), 1);
+	return MAX(terminal_rows() - 2 - (int)(fixed_rows(browser) + preview_rows(browser)), 1);
 }
 
 static void draw_preview(const struct browser *browser, size_t y)
@@ -167,8 +165,7 @@ static void draw_preview(const struct browser *browser, size_t y)
 
 	print_finding_of_line(out, browser->report, browser->line);
 	page_end(&page, out);
-	attrset(A_NORMAL);
-	mvhline(y, 0, '-', COLS);
+	terminal_put(y, '-', "", 0, A_NORMAL);
 	for (size_t i = 0; i < MIN(page.row_count, PREVIEW_ROWS - 1); i++)
 		draw_row(y + 1 + i, page.rows[i], browser->left, i ? A_NORMAL : A_BOLD);
 	page_release(&page);
@@ -190,7 +187,7 @@ static void draw(const struct browser *browser)
 		lm_c2c_evidence_name(report->totals->evidence),
 		browser->sort ? sort_key(browser)->name : report->style.sort ?: "cost");
 
-	erase();
+	terminal_clear();
 	draw_row(0, title, 0, A_REVERSE);
 	for (size_t i = 0; i < fixed; i++)
 		draw_row(1 + i, page->rows[i], browser->left, A_BOLD);
@@ -202,11 +199,10 @@ static void draw(const struct browser *browser)
 	}
 	if (preview_rows(browser))
 		draw_preview(browser, 1 + fixed + room);
-	draw_row(LINES - 1,
+	draw_row(terminal_rows() - 1,
 		 fixed ? " Enter open   s sort   f findings   i statistics   ? keys   q quit"
 		       : " e call graphs   n nodes   r readers   ? keys   q back",
 		 0, A_REVERSE);
-	refresh();
 }
 
 /* Moves the selection in the list, and the page anywhere else. */
@@ -306,32 +302,17 @@ static bool obey(struct browser *browser, int key)
 bool browse_report(struct report *report)
 {
 	struct browser browser = { .report = report, .call_graphs = true };
-	SCREEN *screen;
 	int key;
 
-	/* Only so that curses knows the terminal's encoding. Numbers keep the C locale. */
-	setlocale(LC_CTYPE, "");
-	screen = newterm(NULL, stdout, stdin);
-	if (!screen)
+	if (!terminal_open())
 		return false;
-	if (!tigetstr("cup")) {
-		endwin();
-		delscreen(screen);
-		return false;
-	}
-	cbreak();
-	noecho();
-	keypad(stdscr, TRUE);
-	set_escdelay(50);
-	curs_set(0);
 	open_view(&browser, VIEW_LINES);
 	do {
 		move_by(&browser, 0);
 		draw(&browser);
-		key = getch();
+		key = terminal_key();
 	} while (navigate(&browser, key) || obey(&browser, key));
 	page_release(&browser.page);
-	endwin();
-	delscreen(screen);
+	terminal_close();
 	return true;
 }
