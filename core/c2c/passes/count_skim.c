@@ -239,7 +239,7 @@ static int skim_for_count(void *user, const struct lm_sample_run *run)
 
 	if (!lm_c2c_is_skimmable(c2c, &run->plan->fixed) ||
 	    !lm_c2c_mappings_hold_at(c2c, run->oldest) ||
-	    !lm_c2c_mappings_hold_at(c2c, run->newest))
+	    !lm_c2c_mappings_hold_at(c2c, run->newest) || lm_relay_is_full(c2c->relay))
 		return 1;
 	if (add_overlap(&c2c->overlap, run) || lm_c2c_classify_run(c2c, run, found.classes) ||
 	    locate_run(c2c, run, &found) || add_to_totals(c2c, run, &found))

@@ -12,6 +12,7 @@
  * before its end, so the two work at once only if such a round fits.
  */
 #define POST_LIMIT (3 << 19)
+#define BACKLOG_LIMIT (256 << 20)
 #define BATCH_ITEMS 256
 
 /* Items, and the time up to which they are all there. */
@@ -24,13 +25,15 @@ struct load {
 struct lm_relay {
 	size_t item_size;
 	struct load filling;
+	bool full;
 	bool tried;
 	bool threaded;
 	pthread_t thread;
 
-	pthread_mutex_t lock; /* guards these three, and orders the items' contents */
+	pthread_mutex_t lock; /* guards these four, and orders the items' contents */
 	pthread_cond_t changed;
 	struct load posted;
+	size_t backlog; /* the bytes that were taken and are not settled */
 	bool closing;
 	int result;
 
@@ -97,6 +100,7 @@ static void consume_posted(struct lm_relay *relay)
 		 consume_batch(relay);
 	pthread_mutex_lock(&relay->lock);
 	relay->result = relay->result ?: result;
+	relay->backlog = relay->taken.sorter.memory;
 	if (result)
 		pthread_cond_signal(&relay->changed);
 	lm_sorter_give_spares(&relay->taken.sorter, &relay->posted.sorter);
@@ -135,13 +139,14 @@ static int post(struct lm_relay *relay)
 	int result;
 
 	pthread_mutex_lock(&relay->lock);
-	while (has_work(relay) && relay->posted.sorter.memory >= POST_LIMIT)
+	while (relay->threaded && has_work(relay) && relay->posted.sorter.memory >= POST_LIMIT)
 		pthread_cond_wait(&relay->changed, &relay->lock);
 	relay->result = relay->result ?: move_load(&relay->posted, &relay->filling);
 	lm_sorter_give_spares(&relay->posted.sorter, &relay->filling.sorter);
 	wakes = has_work(relay);
 	if (wakes && !relay->threaded)
 		consume_posted(relay);
+	relay->full = relay->backlog + relay->posted.sorter.memory > BACKLOG_LIMIT;
 	result = relay->result;
 	pthread_mutex_unlock(&relay->lock);
 	if (wakes)
@@ -170,6 +175,11 @@ int lm_relay_settle(struct lm_relay *relay, uint64_t time)
 		relay->threaded = lm_thread_start(&relay->thread, consume_loads, relay);
 	relay->tried = true;
 	return post(relay);
+}
+
+bool lm_relay_is_full(const struct lm_relay *relay)
+{
+	return relay->full;
 }
 
 static void drop_items(struct lm_relay *relay)

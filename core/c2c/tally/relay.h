@@ -6,6 +6,7 @@
 #ifndef LM_C2C_RELAY_H
 #define LM_C2C_RELAY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -27,6 +28,9 @@ void *lm_relay_place(struct lm_relay *relay, uint64_t time);
 
 /* Says that no item older than @time will follow. Returns 0, or -ENOMEM once @consume has. */
 int lm_relay_settle(struct lm_relay *relay, uint64_t time);
+
+/* Whether so much waits to be settled that further items should be sorted before they come. */
+bool lm_relay_is_full(const struct lm_relay *relay);
 
 /* The last call. Returns 0 or -ENOMEM, when all items are consumed and the thread has ended. */
 int lm_relay_finish(struct lm_relay *relay);

@@ -3,17 +3,21 @@
 #include <criterion/criterion.h>
 #include <errno.h>
 #include <sched.h>
+#include <unistd.h>
 
 /* Each item is the number of its turn. */
 struct consumer {
 	size_t next;
 	size_t limit;
+	useconds_t first_delay;
 };
 
 static int consume(void *user, const void *const *items, size_t count)
 {
 	struct consumer *consumer = user;
 
+	if (!consumer->next)
+		usleep(consumer->first_delay);
 	for (size_t i = 0; i < count; i++) {
 		const size_t *turn = items[i];
 
@@ -64,6 +68,16 @@ Test(c2c_relay, delivers_every_item_in_order_of_time)
 	}
 }
 
+Test(c2c_relay, finishes_however_far_the_consumer_is_behind, .timeout = 120)
+{
+	for (size_t rounds = 10; rounds <= 100; rounds += 3) {
+		struct consumer consumer = { .limit = SIZE_MAX, .first_delay = 10000 };
+
+		cr_assert(relay_rounds(rounds, 1000, &consumer) == 0 &&
+			  consumer.next == rounds * 1000);
+	}
+}
+
 Test(c2c_relay, needs_no_second_cpu)
 {
 	struct consumer consumer = { .limit = SIZE_MAX };
@@ -89,6 +103,26 @@ Test(c2c_relay, equal_late_and_unknown_times_keep_their_order)
 			break;
 	}
 	cr_assert(lm_relay_finish(relay) == 0 && consumer.next == count);
+	lm_relay_free(relay);
+}
+
+Test(c2c_relay, is_full_only_while_much_is_unsettled)
+{
+	struct consumer consumer = { .limit = SIZE_MAX };
+	struct lm_relay *relay = lm_relay_new(1024, consume, &consumer);
+	size_t turn = 0;
+
+	for (; !lm_relay_is_full(relay) && turn < 300 << 10; turn++) {
+		place(relay, 2 + turn, turn);
+		lm_relay_settle(relay, 0);
+	}
+	cr_assert(lm_relay_is_full(relay) && turn > 200 << 10);
+	for (; lm_relay_is_full(relay) && turn < 400 << 10; turn++) {
+		place(relay, 2 + turn, turn);
+		lm_relay_settle(relay, 2 + turn);
+	}
+	cr_assert_not(lm_relay_is_full(relay));
+	cr_assert(lm_relay_finish(relay) == 0 && consumer.next == turn);
 	lm_relay_free(relay);
 }
 
