@@ -11,7 +11,7 @@
  * With so many bytes posted, the caller waits. Nothing of a round over all ring buffers is settled
  * before its end, so the two work at once only if such a round fits.
  */
-#define POST_LIMIT (3 << 19)
+#define POST_LIMIT (2 << 20)
 #define BACKLOG_LIMIT (256 << 20)
 #define BATCH_ITEMS 256
 

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <string.h>
 
-DEFINE_AUTO(lm_c2c);
 DEFINE_AUTO(report);
 
 struct settings {
@@ -77,8 +76,11 @@ static int show(const struct settings *settings, struct report *report, struct l
 {
 	bool interactive = !settings->stdio && report->line_count && isatty(STDIN_FILENO) &&
 			   isatty(STDOUT_FILENO);
+	static char buffer[1 << 16];
 	struct lm_error err;
 
+	if (!isatty(STDOUT_FILENO))
+		setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 	if (page && write_report_html(page, report, &err))
 		return fail_output(&err);
 	if (settings->json)
@@ -120,7 +122,8 @@ static int report_file(struct lm_context *context, const struct settings *settin
 	LM_OPTIONS(lm_output_options, page_options, .kind = "a page of c2c report",
 		   .signature = PAGE_SIGNATURE("c2c report"));
 	AUTO(lm_output) *page = NULL;
-	AUTO(lm_c2c) *c2c = NULL;
+	/* Left to the exit: freeing what libdw has made of a kernel takes a thirtieth of the time. */
+	static struct lm_c2c *c2c;
 	AUTO(report) *report = NULL;
 	struct lm_error err;
 
