@@ -88,6 +88,11 @@ goals:
       - tool: perf
         command: record -B -N --no-bpf-event -e cpu-clock -F 997 -o {out} -- {cmd}
         collects: recording
+      # The floor: to name data, the kernel must report each mapping of it, and so each stack.
+      - tool: perf
+        variant: data
+        command: record -B -N --no-bpf-event -e cpu-clock -F 997 -d -o {out} -- {cmd}
+        collects: recording
     expect:
       - goal: short threads take no longer than under perf record
         ratio: [linesman, perf]
@@ -95,7 +100,7 @@ goals:
         at_most: 1
 
   # Each states the mean time of a pass, with no file written. perf's benchmark leaves out the kernel
-  # and namespaces, as the variant "alike" does.
+  # and namespaces, as the variant "alike" does. Each pass loads the BPF iterator anew, where it can.
   - name: synthesis
     description: describing every process on one thread, with one of 1,000 threads and 30,000 mappings
     background: "{workloads}/crowd"
@@ -142,6 +147,10 @@ goals:
       - goal: c2c report is at least 25 times as fast as perf's
         ratio: [perf, linesman]
         at_least: 25
+      # Either of the next two is enough.
+      - goal: it is at least 100 times as fast, a figure set for Zen 4
+        ratio: [perf, linesman]
+        at_least: 100
       - goal: c2c report takes at most twice as long as only decoding the records
         ratio: [linesman, linesman floor]
         at_most: 2
@@ -171,7 +180,7 @@ goals:
           PATH=${PATH#*:}
           case " $* " in *" -a "*) exec addr2line "$@" ;; esac
           sed -u 's/^,$/ffffffffffffffff/' | addr2line "$@"
-    rounds: 3
+    rounds: 6
     runs:
       - tool: linesman
         command: c2c report -i {scratch}/kernel.data --stdio -k {scratch}/borrowed
