@@ -123,27 +123,35 @@ uint32_t lm_kernel_parameter(const struct lm_kernel_types *types, uint32_t funct
 	return index < BTF_INFO_VLEN(prototype->info) ? parameters[index].type : 0;
 }
 
-/* Looks through pointers, qualifiers and other names. NULL unless it comes to a struct or union. */
-static const struct btf_type *composite_of(const struct lm_kernel_types *types, uint32_t id)
+/* What is under qualifiers and other names. */
+static const struct btf_type *peel(const struct lm_kernel_types *types, uint32_t id)
 {
 	for (;;) {
 		const struct btf_type *type = type_of(types, id);
+		unsigned int kind = BTF_INFO_KIND(type->info);
 
-		switch (BTF_INFO_KIND(type->info)) {
-		case BTF_KIND_STRUCT:
-		case BTF_KIND_UNION:
+		if (kind != BTF_KIND_TYPEDEF && kind != BTF_KIND_VOLATILE &&
+		    kind != BTF_KIND_CONST && kind != KIND_TYPE_TAG)
 			return type;
-		case BTF_KIND_PTR:
-		case BTF_KIND_TYPEDEF:
-		case BTF_KIND_VOLATILE:
-		case BTF_KIND_CONST:
-		case KIND_TYPE_TAG:
-			id = type->type;
-			break;
-		default:
-			return NULL;
-		}
+		id = type->type;
 	}
+}
+
+static bool is_pointer(const struct btf_type *type)
+{
+	return BTF_INFO_KIND(type->info) == BTF_KIND_PTR;
+}
+
+/* The struct or union that a type is or points at, or NULL. */
+static const struct btf_type *composite_of(const struct lm_kernel_types *types, uint32_t id)
+{
+	const struct btf_type *type = peel(types, id);
+	unsigned int kind;
+
+	if (is_pointer(type))
+		type = peel(types, type->type);
+	kind = BTF_INFO_KIND(type->info);
+	return kind == BTF_KIND_STRUCT || kind == BTF_KIND_UNION ? type : NULL;
 }
 
 struct lm_kernel_member lm_kernel_member(const struct lm_kernel_types *types, uint32_t type,
@@ -158,7 +166,8 @@ struct lm_kernel_member lm_kernel_member(const struct lm_kernel_types *types, ui
 		if (!member->name_off)
 			found = lm_kernel_member(types, member->type, name);
 		else if (strcmp(types->names + member->name_off, name) == 0)
-			found.type = member->type;
+			found = (struct lm_kernel_member){ member->type, 0,
+							   is_pointer(peel(types, member->type)) };
 		found.offset += BTF_MEMBER_BIT_OFFSET(member->offset) / 8;
 		if (found.type)
 			return found;

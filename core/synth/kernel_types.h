@@ -2,6 +2,7 @@
 #ifndef LM_SYNTH_KERNEL_TYPES_H
 #define LM_SYNTH_KERNEL_TYPES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct lm_kernel_types;
@@ -20,6 +21,7 @@ uint32_t lm_kernel_parameter(const struct lm_kernel_types *types, uint32_t funct
 struct lm_kernel_member {
 	uint32_t type; /* 0 when there is none */
 	uint32_t offset; /* in bytes */
+	bool is_pointer;
 };
 
 /* A member of the struct that @type is or points at, or of a nameless one within that. */

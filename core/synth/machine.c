@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/thread.h"
 #include "language.h"
+#include "synth/task_table.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -144,6 +145,7 @@ int lm_synth_machine(const struct lm_context *context, const struct lm_synth_opt
 	survey.slots = slots = calloc(slot_count, sizeof(*slots));
 	if (!slots)
 		return LM_FAIL_MEMORY(err);
+	lm_task_table_load(&survey.reader, SIZE_MAX);
 	while (started + 1 < MIN(survey.reader.options.workers, WORKER_LIMIT) &&
 	       lm_thread_start(&workers[started], run_worker, &survey))
 		started++;

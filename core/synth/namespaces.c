@@ -63,9 +63,18 @@ void lm_snapshot_read_namespaces(struct lm_snapshot_reader *reader, int fd, cons
 		return;
 	thread->has_namespaces = true;
 	for (int i = 0; i < NR_NAMESPACES; i++) {
-		if (inherits && !lm_namespace_is_per_thread(i))
+		/* The kernel does not let the threads of a process differ in these two. */
+		if (inherits && (i == PID_NS_INDEX || i == USER_NS_INDEX))
 			thread->namespaces[i] = leader->namespaces[i];
 		else if (i != MNT_NS_INDEX)
 			read_link(&links, i, &thread->namespaces[i]);
 	}
+}
+
+bool lm_snapshot_read_pid_namespace(struct lm_snapshot_reader *reader, int fd,
+				    struct perf_ns_link_info *info)
+{
+	struct links links = { reader, fd, "ns/", strlen("ns/") };
+
+	return read_link(&links, PID_NS_INDEX, info);
 }

@@ -8,17 +8,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-ssize_t lm_read_start(int folder_fd, const char *name, char *text, size_t size)
-{
-	AUTOCLOSE int fd = openat(folder_fd, name, O_RDONLY | O_CLOEXEC);
-	ssize_t length = fd < 0 ? -1 : TEMP_FAILURE_RETRY(read(fd, text, size - 1));
-
-	if (length < 0)
-		return errno ? -errno : -EIO;
-	text[length] = '\0';
-	return length;
-}
-
 int lm_each_line_of(int fd, int (*visit)(void *user, char *line), void *user)
 {
 	AUTOFREE char *line = NULL;

@@ -18,9 +18,6 @@ int lm_each_line(const char *path, int (*visit)(void *user, char *line), void *u
 /* The same for an open file, which it closes. */
 int lm_each_line_of(int fd, int (*visit)(void *user, char *line), void *user);
 
-/* Reads the start of a file as a string. Returns its length or a negative errno. */
-ssize_t lm_read_start(int folder_fd, const char *name, char *text, size_t size);
-
 /* Fills in all but the pid and tid. The path is as printed, and "" when there is none. */
 bool lm_parse_maps_line(const char *line, struct lm_mmap_record *mapping);
 

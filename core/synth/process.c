@@ -3,9 +3,12 @@
 
 #include "base/error.h"
 #include "language.h"
+#include "synth/task_table.h"
 
+#include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 static int deliver_thread(const struct lm_snapshot *snapshot,
 			  const struct lm_snapshot_thread *thread, struct lm_sink sink,
@@ -68,6 +71,18 @@ int lm_snapshot_deliver(const struct lm_snapshot *snapshot, const struct lm_cont
 #define HIDDEN_MAPPINGS \
 	"may not read the mappings of process %d; run as its user, or with CAP_SYS_PTRACE"
 
+/* A task folder has a link for each thread, beside its own two. */
+static size_t count_threads(const struct lm_context *context, pid_t pid)
+{
+	char path[PATH_MAX];
+	struct stat status;
+
+	if (lm_context_path(context, path, sizeof(path), "/proc/%d/task", pid) ||
+	    stat(path, &status))
+		return 0;
+	return MAX(status.st_nlink, 2) - 2;
+}
+
 int lm_synth_process(const struct lm_context *context, pid_t pid,
 		     const struct lm_synth_options *options, struct lm_sink sink,
 		     struct lm_error *err)
@@ -78,6 +93,7 @@ int lm_synth_process(const struct lm_context *context, pid_t pid,
 
 	if (ret)
 		return ret;
+	lm_task_table_load(&reader, count_threads(context, pid));
 	ret = lm_snapshot_take(&reader, pid, NULL, 0, &snapshot);
 	if (ret == -ESRCH)
 		return LM_FAIL(err, ret, "there is no process %d", pid);
@@ -125,6 +141,8 @@ int lm_synth_threads(const struct lm_context *context, const struct lm_thread_ma
 	for (size_t i = 0; i < count; i++)
 		sorted[i] = *lm_thread_map_at(threads, i);
 	qsort(sorted, count, sizeof(*sorted), compare_threads);
+	if (!ret)
+		lm_task_table_load(&reader, count);
 	for (size_t i = 0; !ret && i < count; i++) {
 		tids[gathered++] = sorted[i].tid;
 		if (i + 1 < count && sorted[i + 1].pid == sorted[i].pid)

@@ -4,9 +4,6 @@
 
 #include <linesman/synth.h>
 
-#include <errno.h>
-#include <pthread.h>
-
 struct lm_snapshot_thread {
 	pid_t tid;
 	char name[16];
@@ -35,12 +32,10 @@ struct lm_snapshot_reader {
 	const struct lm_context *context;
 	struct lm_synth_options options;
 	_Atomic uint64_t namespace_device; /* 0 until it is known */
-	pthread_mutex_t lock; /* guards these two */
-	size_t threads_met;
-	int iterator; /* the program of task_iterator.h, once enough threads were met; else -1 */
+	struct lm_task_table *table; /* may be NULL */
 };
 
-/* @options are the caller's, and may be NULL. There is nothing to release until it is used. */
+/* @options are the caller's, and may be NULL. */
 int lm_snapshot_reader_init(struct lm_snapshot_reader *reader, const struct lm_context *context,
 			    const struct lm_synth_options *options, struct lm_error *err);
 void lm_snapshot_reader_release(struct lm_snapshot_reader *reader);
@@ -64,10 +59,5 @@ int lm_snapshot_deliver(const struct lm_snapshot *snapshot, const struct lm_cont
 /* Lists the entries of the open folder @fd that are numbers, in ascending order. */
 int lm_list_task_ids(int fd, pid_t **ids, size_t *count);
 int lm_compare_task_ids(const void *a, const void *b);
-
-static inline bool lm_task_has_gone(int code)
-{
-	return code == -ENOENT || code == -ESRCH;
-}
 
 #endif

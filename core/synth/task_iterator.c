@@ -1,5 +1,6 @@
 #include "synth/task_iterator.h"
 
+#include "base/array.h"
 #include "language.h"
 #include "synth/kernel_types.h"
 
@@ -10,12 +11,9 @@
 
 DEFINE_AUTO(lm_kernel_types);
 
-/* The task member of union bpf_iter_link_info, which older headers lack. */
-struct scope {
-	uint32_t tid, pid, pidfd;
-};
-
-#define FIRST_PID_NAMESPACE 0xeffffffc
+#define FIRST_PID_NAMESPACE 0xeffffffc /* its inode number */
+#define CHAIN_LIMIT 4
+#define READ_SIZE 32768
 
 /* Registers. The program builds its struct lm_iterated_thread at the top of its stack. */
 enum {
@@ -33,7 +31,7 @@ enum {
 
 struct assembly {
 	const struct lm_kernel_types *types;
-	struct bpf_insn code[64];
+	struct bpf_insn code[128];
 	uint32_t length;
 	bool failed; /* the kernel lacks a member */
 };
@@ -59,9 +57,9 @@ static void copy(struct assembly *assembly, uint8_t size, int field, uint8_t bas
 	emit(assembly, BPF_STX | BPF_MEM | size, STACK, VALUE, (int16_t)field, 0);
 }
 
-static void clear(struct assembly *assembly, int field)
+static void store(struct assembly *assembly, int field, int32_t value)
 {
-	emit(assembly, BPF_ST | BPF_MEM | BPF_W, STACK, 0, (int16_t)field, 0);
+	emit(assembly, BPF_ST | BPF_MEM | BPF_W, STACK, 0, (int16_t)field, value);
 }
 
 /* Makes @jump go to the instruction that comes next. */
@@ -78,35 +76,56 @@ static struct lm_kernel_member member(struct assembly *assembly, uint32_t type, 
 	return found;
 }
 
-/* A thread that exits or changes a namespace frees its proxy, so that is looked at again. */
-static void copy_namespaces(struct assembly *assembly, uint32_t task_type)
+/*
+ * Copies the 32 bits that a chain of members leads to from @base, unless a pointer on the way is
+ * null. The chain ends with NULL. @type is that of @base.
+ */
+static void follow(struct assembly *assembly, int field, uint8_t base, uint32_t type,
+		   const char *const *chain)
 {
-	static const char *const names[NR_NAMESPACES] = {
-		[NET_NS_INDEX] = "net_ns",	 [UTS_NS_INDEX] = "uts_ns",
-		[IPC_NS_INDEX] = "ipc_ns",	 [MNT_NS_INDEX] = "mnt_ns",
-		[CGROUP_NS_INDEX] = "cgroup_ns",
-	};
-	struct lm_kernel_member proxy = member(assembly, task_type, "nsproxy");
+	struct bpf_insn *if_null[CHAIN_LIMIT];
+	size_t pointers = 0;
+	uint32_t offset = 0;
+
+	for (; *chain; chain++) {
+		struct lm_kernel_member next = member(assembly, type, *chain);
+
+		type = next.type;
+		offset += next.offset;
+		if (!next.is_pointer)
+			continue;
+		load(assembly, BPF_DW, VALUE, base, offset);
+		if_null[pointers++] = emit(assembly, BPF_JMP | BPF_JEQ | BPF_K, VALUE, 0, 0, 0);
+		base = VALUE;
+		offset = 0;
+	}
+	copy(assembly, BPF_W, field, base, offset);
+	while (pointers)
+		land(assembly, if_null[--pointers]);
+}
+
+#define FOLLOW(assembly, field, base, type, ...)   \
+	follow(assembly, FIELD(field), base, type, \
+	       (const char *const[CHAIN_LIMIT + 1]){ __VA_ARGS__ })
+
+/* A thread that exits or changes a namespace frees its proxy, so that is looked at again. */
+static void copy_namespaces(struct assembly *assembly, uint32_t task)
+{
+	struct lm_kernel_member proxy = member(assembly, task, "nsproxy");
 	struct bpf_insn *if_none, *if_unchanged;
 
-	for (int i = 0; i < NR_NAMESPACES; i++)
-		clear(assembly, FIELD(namespaces) + i * (int)sizeof(uint32_t));
+	FOLLOW(assembly, namespaces[USER_NS_INDEX], TASK, task, "real_cred", "user_ns", "ns",
+	       "inum");
 	load(assembly, BPF_DW, PROXY, TASK, proxy.offset);
 	if_none = emit(assembly, BPF_JMP | BPF_JEQ | BPF_K, PROXY, 0, 0, 0);
-	for (int i = 0; i < NR_NAMESPACES; i++) {
-		struct lm_kernel_member namespace, common;
-
-		if (!names[i])
-			continue;
-		namespace = member(assembly, proxy.type, names[i]);
-		common = member(assembly, namespace.type, "ns");
-		load(assembly, BPF_DW, VALUE, PROXY, namespace.offset);
-		copy(assembly, BPF_W, FIELD(namespaces) + i * (int)sizeof(uint32_t), VALUE,
-		     common.offset + member(assembly, common.type, "inum").offset);
-	}
+	FOLLOW(assembly, namespaces[NET_NS_INDEX], PROXY, proxy.type, "net_ns", "ns", "inum");
+	FOLLOW(assembly, namespaces[UTS_NS_INDEX], PROXY, proxy.type, "uts_ns", "ns", "inum");
+	FOLLOW(assembly, namespaces[IPC_NS_INDEX], PROXY, proxy.type, "ipc_ns", "ns", "inum");
+	FOLLOW(assembly, namespaces[MNT_NS_INDEX], PROXY, proxy.type, "mnt_ns", "ns", "inum");
+	FOLLOW(assembly, namespaces[CGROUP_NS_INDEX], PROXY, proxy.type, "cgroup_ns", "ns", "inum");
 	load(assembly, BPF_DW, VALUE, TASK, proxy.offset);
 	if_unchanged = emit(assembly, BPF_JMP | BPF_JEQ | BPF_X, VALUE, PROXY, 0, 0);
-	clear(assembly, FIELD(namespaces[MNT_NS_INDEX]));
+	store(assembly, FIELD(namespaces[MNT_NS_INDEX]), 0);
 	land(assembly, if_none);
 	land(assembly, if_unchanged);
 }
@@ -115,16 +134,24 @@ static void copy_namespaces(struct assembly *assembly, uint32_t task_type)
 static void assemble(struct assembly *assembly, uint32_t function)
 {
 	uint32_t state_type = lm_kernel_parameter(assembly->types, function, 0);
-	uint32_t task_type = lm_kernel_parameter(assembly->types, function, 1);
-	uint32_t name = member(assembly, task_type, "comm").offset;
-	struct bpf_insn *if_past_the_last;
+	uint32_t task = lm_kernel_parameter(assembly->types, function, 1);
+	uint32_t name = member(assembly, task, "comm").offset;
+	struct bpf_insn *if_past_the_last, *if_no_memory;
 
 	load(assembly, BPF_DW, TASK, CONTEXT, sizeof(uint64_t));
 	if_past_the_last = emit(assembly, BPF_JMP | BPF_JEQ | BPF_K, TASK, 0, 0, 0);
+	for (int field = FIELD(tid); field < 0; field += sizeof(uint32_t))
+		store(assembly, field, 0);
 	copy(assembly, BPF_DW, FIELD(name), TASK, name);
 	copy(assembly, BPF_DW, FIELD(name[8]), TASK, name + 8);
-	copy(assembly, BPF_W, FIELD(tid), TASK, member(assembly, task_type, "pid").offset);
-	copy_namespaces(assembly, task_type);
+	FOLLOW(assembly, tid, TASK, task, "pid");
+	FOLLOW(assembly, pid, TASK, task, "tgid");
+	FOLLOW(assembly, parent, TASK, task, "real_parent", "tgid");
+	load(assembly, BPF_DW, VALUE, TASK, member(assembly, task, "mm").offset);
+	if_no_memory = emit(assembly, BPF_JMP | BPF_JEQ | BPF_K, VALUE, 0, 0, 0);
+	store(assembly, FIELD(has_memory), 1);
+	land(assembly, if_no_memory);
+	copy_namespaces(assembly, task);
 
 	load(assembly, BPF_DW, CONTEXT, CONTEXT, 0);
 	load(assembly, BPF_DW, CONTEXT, CONTEXT, member(assembly, state_type, "seq").offset);
@@ -160,31 +187,15 @@ static int load_program(const struct assembly *assembly, uint32_t function)
 	return (int)syscall(SYS_bpf, BPF_PROG_LOAD, &request, sizeof(request));
 }
 
-int lm_task_iterator_load(void)
+/* A descriptor, or -1 with errno set. */
+static int open_iterator(int program)
 {
-	AUTO(lm_kernel_types) *types =
-		!geteuid() && is_in_first_pid_namespace() ? lm_kernel_types_open() : NULL;
-	struct assembly assembly = { .types = types };
-	uint32_t function;
-
-	if (!types)
-		return -1;
-	function = lm_kernel_function(types, "bpf_iter_task");
-	assemble(&assembly, function);
-	return assembly.failed ? -1 : load_program(&assembly, function);
-}
-
-static int open_iterator(int program, pid_t pid)
-{
-	struct scope scope = { .pid = pid };
 	AUTOCLOSE int link = -1;
 	union bpf_attr request;
 
 	memset(&request, 0, sizeof(request));
 	request.link_create.prog_fd = program;
 	request.link_create.attach_type = BPF_TRACE_ITER;
-	request.link_create.iter_info = (uintptr_t)&scope;
-	request.link_create.iter_info_len = sizeof(scope);
 	link = (int)syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof(request));
 	if (link < 0)
 		return -1;
@@ -193,23 +204,40 @@ static int open_iterator(int program, pid_t pid)
 	return (int)syscall(SYS_bpf, BPF_ITER_CREATE, &request, sizeof(request));
 }
 
-/*
- * The kernel goes from the oldest thread to the youngest, and ends without a word when the one
- * that it stands on exits. Whoever gets @count of them has passed all that there were.
- */
-struct lm_iterated_thread *lm_task_iterator_read(int program, pid_t pid, size_t count)
+static int read_threads(int fd, struct lm_iterated_thread **threads, size_t *count)
 {
-	AUTOFREE struct lm_iterated_thread *threads = calloc(count, sizeof(*threads));
-	AUTOCLOSE int fd = threads ? open_iterator(program, pid) : -1;
+	AUTOFREE char *bytes = NULL;
+	size_t size = 0, capacity = 0;
+	ssize_t length;
 
-	if (fd < 0)
-		return NULL;
-	for (size_t got = 0, size = count * sizeof(*threads); got < size;) {
-		ssize_t length = TEMP_FAILURE_RETRY(read(fd, (char *)threads + got, size - got));
+	do {
+		if (lm_array_reserve(&bytes, &capacity, size + READ_SIZE, 1))
+			return -ENOMEM;
+		length = TEMP_FAILURE_RETRY(read(fd, bytes + size, READ_SIZE));
+		if (length < 0)
+			return -errno;
+		size += length;
+	} while (length);
+	*threads = (void *)TAKE(bytes);
+	*count = size / sizeof(**threads);
+	return 0;
+}
 
-		if (length <= 0)
-			return NULL;
-		got += length;
-	}
-	return TAKE(threads);
+int lm_iterate_tasks(struct lm_iterated_thread **threads, size_t *count)
+{
+	AUTO(lm_kernel_types) *types =
+		!geteuid() && is_in_first_pid_namespace() ? lm_kernel_types_open() : NULL;
+	uint32_t function = types ? lm_kernel_function(types, "bpf_iter_task") : 0;
+	struct assembly assembly = { .types = types };
+	AUTOCLOSE int program = -1;
+	AUTOCLOSE int fd = -1;
+
+	if (!function)
+		return -ENOTSUP;
+	assemble(&assembly, function);
+	if (assembly.failed)
+		return -ENOENT;
+	program = load_program(&assembly, function);
+	fd = program < 0 ? -1 : open_iterator(program);
+	return fd < 0 ? -errno : read_threads(fd, threads, count);
 }

@@ -2,8 +2,8 @@
 #include "language.h"
 #include "support/run.h"
 #include "support/scratch.h"
-#include "synth/kernel_types.h"
 #include "synth/task_iterator.h"
+#include "synth/task_table.h"
 
 #include <linesman/synth.h>
 
@@ -12,12 +12,13 @@
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 DEFINE_AUTO(lm_context);
-DEFINE_AUTO(lm_kernel_types);
 DEFINE_AUTO(lm_thread_map);
 
 #define RESIDENTS 900
@@ -160,24 +161,69 @@ Test(synth_threads, those_that_exit_meanwhile_hide_no_others)
 	}
 }
 
-/* The tests above would pass if the iterator never ran. */
-Test(synth_threads, the_iterator_runs_where_it_should_and_tells_when_it_falls_short)
+/* The others would pass if the iterator never ran. */
+Test(synth_threads, the_table_is_there_where_it_can_be)
 {
-	AUTO(lm_kernel_types) *types = lm_kernel_types_open();
+	struct lm_snapshot_reader reader;
 	AUTOFREE struct lm_iterated_thread *threads = NULL;
-	AUTOCLOSE int program = lm_task_iterator_load();
-	int refusal = errno;
-	char link[32] = "";
+	size_t count;
+	int result = lm_iterate_tasks(&threads, &count);
 
-	cr_assert_gt(readlink("/proc/self/ns/pid", link, sizeof(link) - 1), 0);
-	if (!types || geteuid() || strcmp(link, "pid:[4026531836]") != 0 ||
-	    (program < 0 && (refusal == EPERM || refusal == ENOSYS)))
+	if (result == -ENOTSUP || result == -EPERM || result == -ENOSYS)
 		cr_skip_test("this needs root, BPF and Linux 6.16 with BTF, outside a container");
-	cr_assert_geq(program, 0, "%s", strerror(refusal));
+	cr_assert_eq(result, 0, "%s", strerror(-result));
 	start_residents(0, RESIDENTS);
-	threads = lm_task_iterator_read(program, getpid(), 1 + RESIDENTS);
-	cr_assert(threads && threads[0].tid == getpid());
-	cr_assert_neq(threads[0].namespaces[MNT_NS_INDEX], 0);
-	cr_assert(starts_with(threads[RESIDENTS].name, "r\n"));
-	cr_assert_null(lm_task_iterator_read(program, getpid(), 2 * RESIDENTS));
+	assert_ok(lm_snapshot_reader_init(&reader, live_context(), NULL, &err));
+	lm_task_table_load(&reader, 64);
+	cr_assert_null(reader.table);
+	lm_task_table_load(&reader, SIZE_MAX);
+	cr_assert_not_null(reader.table);
+	lm_snapshot_reader_release(&reader);
+}
+
+static pid_t children[3];
+
+static int describe_child(void *stream, const struct lm_record *record, struct lm_error *error)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(children); i++)
+		if (children[i] > 0 && record->sample_id.pid == children[i])
+			return describe_thread(stream, record, error);
+	return 0;
+}
+
+static char *children_from(const char *procfs)
+{
+	LM_OPTIONS(lm_context_options, place, .procfs = procfs);
+	AUTO(lm_context) *context = NULL;
+	char *text;
+	size_t size;
+	struct lm_sink sink = { describe_child, open_memstream(&text, &size) };
+
+	assert_ok(lm_context_new(&place, &context, &err));
+	assert_ok(lm_synth_machine(context, NULL, sink, &err));
+	fclose(sink.user);
+	return text;
+}
+
+/* One has exited, one is plain, and one has namespaces of its own where that is allowed. */
+Test(synth_threads, the_machine_has_the_processes_that_proc_gives)
+{
+	const unsigned long kinds[] = { 0, 0, CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET };
+	AUTOFREE char *quick = NULL;
+	AUTOFREE char *slow = NULL;
+	siginfo_t exit;
+
+	for (size_t i = 0; i < ARRAY_SIZE(children); i++) {
+		children[i] = (pid_t)syscall(SYS_clone, SIGCHLD | kinds[i], 0, 0, 0, 0);
+		if (!children[i] && i && !prctl(PR_SET_PDEATHSIG, SIGKILL))
+			pause();
+		if (!children[i])
+			_exit(0);
+	}
+	cr_assert_eq(waitid(P_PID, children[0], &exit, WEXITED | WNOWAIT), 0);
+	start_residents(0, RESIDENTS);
+	quick = children_from(NULL);
+	slow = children_from("/proc/.");
+	assert_contains(slow, "NAMESPACES");
+	cr_assert_str_eq(quick, slow);
 }
