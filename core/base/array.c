@@ -4,11 +4,13 @@
 
 #include <string.h>
 
-int lm_array_grow(void *array, size_t *capacity, size_t needed, size_t element_size)
+int lm_array_reserve(void *array, size_t *capacity, size_t needed, size_t element_size)
 {
 	size_t grown = MAX(needed, MAX(*capacity * 2, 4));
 	void *elements;
 
+	if (needed <= *capacity)
+		return 0;
 	memcpy(&elements, array, sizeof(elements));
 	elements = reallocarray(elements, grown, element_size);
 	if (!elements)

@@ -4,19 +4,12 @@
 
 #include <stddef.h>
 
-/* The slow path of lm_array_reserve(). */
-int lm_array_grow(void *array, size_t *capacity, size_t needed, size_t element_size);
-
 /*
  * Makes room for @needed elements in the array that @array points at:
  * `lm_array_reserve(&maps, &capacity, count + 1, sizeof(*maps))`. New room is not cleared.
  * Returns 0, or -ENOMEM with the array as it was.
  */
-static inline int lm_array_reserve(void *array, size_t *capacity, size_t needed,
-				   size_t element_size)
-{
-	return needed <= *capacity ? 0 : lm_array_grow(array, capacity, needed, element_size);
-}
+int lm_array_reserve(void *array, size_t *capacity, size_t needed, size_t element_size);
 
 /* Adds one cleared element and returns it, or NULL when out of memory. */
 void *lm_array_append(void *array, size_t *count, size_t *capacity, size_t element_size);

@@ -126,7 +126,8 @@ static bool describe(struct source *source, const struct lm_processor *processor
 	}
 	public->events = source->events;
 	if (public->kind == LM_MEMORY_IBS || public->kind == LM_MEMORY_SPE)
-		public->blind_spot = lm_memory_blind_spot(processor->architecture, processor->id);
+		source->public.blind_spot =
+			lm_memory_blind_spot(processor->architecture, processor->id);
 	public->peer = !public->blind_spot && public->kind == LM_MEMORY_SPE;
 	public->hitm = !public->blind_spot && !public->peer;
 	return true;

@@ -1,6 +1,5 @@
 #include "synth/kernel_types.h"
 
-#include "base/array.h"
 #include "base/cursor.h"
 #include "language.h"
 
@@ -43,13 +42,14 @@ static bool index_types(struct lm_kernel_types *types)
 {
 	const struct btf_header *header = (const void *)types->file;
 	struct lm_cursor cursor;
-	size_t capacity = 0;
 
 	if (types->size < sizeof(*header) || header->magic != BTF_MAGIC ||
 	    (uint64_t)header->hdr_len + header->type_off + header->type_len > types->size ||
-	    (uint64_t)header->hdr_len + header->str_off + header->str_len > types->size ||
-	    lm_array_reserve(&types->offsets, &capacity, header->type_len / sizeof(struct btf_type),
-			     sizeof(*types->offsets)))
+	    (uint64_t)header->hdr_len + header->str_off + header->str_len > types->size)
+		return false;
+	types->offsets = reallocarray(NULL, header->type_len / sizeof(struct btf_type) + 1,
+				      sizeof(*types->offsets));
+	if (!types->offsets)
 		return false;
 	types->names = types->file + header->hdr_len + header->str_off;
 	cursor = lm_cursor_over(types->file + header->hdr_len + header->type_off, header->type_len,

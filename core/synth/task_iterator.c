@@ -156,7 +156,7 @@ static void assemble(struct assembly *assembly, uint32_t function)
 	load(assembly, BPF_DW, CONTEXT, CONTEXT, 0);
 	load(assembly, BPF_DW, CONTEXT, CONTEXT, member(assembly, state_type, "seq").offset);
 	emit(assembly, BPF_ALU64 | BPF_MOV | BPF_X, VALUE, STACK, 0, 0);
-	emit(assembly, BPF_ALU64 | BPF_ADD | BPF_K, VALUE, 0, 0, FIELD(name));
+	emit(assembly, BPF_ALU64 | BPF_ADD, VALUE, 0, 0, FIELD(name));
 	emit(assembly, BPF_ALU64 | BPF_MOV | BPF_K, SIZE, 0, 0, sizeof(struct lm_iterated_thread));
 	emit(assembly, BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_seq_write);
 	land(assembly, if_past_the_last);

@@ -43,7 +43,8 @@ void lm_visit_mark(struct lm_visit *visit, unsigned int line_size,
 int lm_sightings_add(struct lm_sightings *sightings, const struct lm_judge_access *access,
 		     size_t party)
 {
-	if (lm_array_reserve(&sightings->all, &sightings->capacity, sightings->count + 1,
+	if (sightings->count == sightings->capacity &&
+	    lm_array_reserve(&sightings->all, &sightings->capacity, sightings->count + 1,
 			     sizeof(*sightings->all)))
 		return -ENOMEM;
 	sightings->all[sightings->count++] = (struct lm_sighting){

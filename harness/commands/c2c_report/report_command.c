@@ -122,7 +122,7 @@ static int report_file(struct lm_context *context, const struct settings *settin
 	LM_OPTIONS(lm_output_options, page_options, .kind = "a page of c2c report",
 		   .signature = PAGE_SIGNATURE("c2c report"));
 	AUTO(lm_output) *page = NULL;
-	/* Left to the exit: freeing what libdw has made of a kernel takes a thirtieth of the time. */
+	/* Left to the exit: with a kernel's DWARF, freeing it takes a thirtieth of the time. */
 	static struct lm_c2c *c2c;
 	AUTO(report) *report = NULL;
 	struct lm_error err;

@@ -221,8 +221,8 @@ void print_table_row(FILE *out, const struct table *table, size_t index, const c
 		size_t padding = table->widths[i] - (row->excess ? text_width(cell) : length);
 		size_t at = start + (is_left_aligned(table, i) ? 0 : padding);
 
-		memcpy(line + at, cell, length);
-		end = length ? at + length : end;
+		if (length)
+			end = (char *)mempcpy(line + at, cell, length) - line;
 		start += length + padding + GAP;
 		cell += length + 1;
 	}

@@ -36,6 +36,6 @@ void table_free(struct table *table);
 
 /* Three lines: groups, headings and a rule. Each starts with its margin. */
 void print_table_head(FILE *out, const struct table *table, const char *margins[3]);
-void print_table_row(FILE *out, const struct table *table, size_t row, const char *margin);
+void print_table_row(FILE *out, const struct table *table, size_t index, const char *margin);
 
 #endif
