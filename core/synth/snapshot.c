@@ -107,7 +107,7 @@ static int add_threads(struct lm_snapshot *snapshot, struct lm_snapshot_reader *
 
 	tids = tids ?: listed;
 	ret = ret ?: add_thread(snapshot, reader, tasks_fd, snapshot->pid);
-	for (size_t i = 0; !ret && i < count; i++) {
+	for (size_t i = 0; !ret && tids && i < count; i++) {
 		if (tids[i] != snapshot->pid)
 			ret = add_thread(snapshot, reader, tasks_fd, tids[i]);
 		if (has_gone(ret))

@@ -128,8 +128,9 @@ static inline bool lm_c2c_class_shares(const struct lm_c2c *c2c, int class)
 static inline uint8_t lm_c2c_class_metric(const struct lm_c2c *c2c,
 					  const struct lm_sample_class *class)
 {
-	bool dropped = class->raises[LM_C2C_TOT_HITM] == 0, any = c2c->options.display == 0;
-	bool ranked = any | (dropped & c2c->ranked_sources >> class->source);
+	bool ranks_all = c2c->options.display == LM_C2C_DISPLAY_DEFAULT;
+	bool no_hitm = !class->raises[LM_C2C_TOT_HITM];
+	bool ranked = ranks_all | (no_hitm & c2c->ranked_sources >> class->source);
 
 	/* No branch: it would be a coin toss. */
 	return MAX(class->raises[c2c->metric], class->shares & ranked);
