@@ -77,7 +77,6 @@ static void list_units(struct lm_debug_info *info)
 	}
 }
 
-/* .debug_aranges would say the same, but clang does not write it. */
 static void list_unit_ranges(struct lm_debug_info *info)
 {
 	for (size_t i = 0; i < info->unit_count; i++) {
@@ -225,19 +224,49 @@ static bool find_inner_scope(Dwarf_Die *scope, uint64_t address, Dwarf_Die *inne
 	return false;
 }
 
-bool lm_debug_info_scopes(struct lm_debug_info *info, uint64_t address, struct lm_scopes *scopes)
+static int compare_to_unit(const void *place, const void *unit)
 {
-	const struct function_range *function;
-	const struct unit_range *range;
-	struct lm_unit *unit;
+	return COMPARE(place, (const void *)((const struct lm_unit *)unit)->skeleton.addr);
+}
 
+/* By .debug_aranges, which clang does not write and which may leave some code out. */
+static struct lm_unit *unit_by_index(struct lm_debug_info *info, uint64_t address)
+{
+	Dwarf_Aranges *index;
+	Dwarf_Addr start;
+	Dwarf_Off offset;
+	Dwarf_Die root;
+
+	if (dwarf_getaranges(info->dwarf, &index, NULL) ||
+	    dwarf_getarangeinfo(dwarf_getarange_addr(index, address), &start, NULL, &offset) ||
+	    start <= 1 || !dwarf_offdie(info->dwarf, offset, &root))
+		return NULL;
+	return bsearch(root.addr, info->units, info->unit_count, sizeof(*info->units),
+		       compare_to_unit);
+}
+
+static struct lm_unit *unit_at(struct lm_debug_info *info, uint64_t address)
+{
+	struct lm_unit *unit = info->ranges_read ? NULL : unit_by_index(info, address);
+	const struct unit_range *range;
+
+	if (unit)
+		return unit;
 	if (!info->ranges_read)
 		list_unit_ranges(info);
 	info->ranges_read = true;
 	range = lm_spans_find(&info->unit_ranges, address);
-	if (!range)
+	return range ? &info->units[range->unit] : NULL;
+}
+
+bool lm_debug_info_scopes(struct lm_debug_info *info, uint64_t address, struct lm_scopes *scopes)
+{
+	struct lm_unit *unit = unit_at(info, address);
+	const struct function_range *function;
+
+	if (!unit)
 		return false;
-	scopes->unit = unit = &info->units[range->unit];
+	scopes->unit = unit;
 	if (!unit->functions_read)
 		list_functions(info, unit);
 	unit->functions_read = true;

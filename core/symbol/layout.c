@@ -4,7 +4,6 @@
 #include "symbol/entry_names.h"
 #include "synth/proc_text.h"
 
-#include <endian.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -170,52 +169,6 @@ static bool descend_array(struct descent *descent, Dwarf_Die *array, uint64_t of
 	return enclose(descent, part, subscripts, offset - offset % element_size);
 }
 
-static bool read_member_offset(Dwarf_Die *entry, uint64_t *offset)
-{
-	Dwarf_Attribute location;
-	Dwarf_Op *operations;
-	size_t count;
-
-	*offset = 0;
-	if (!dwarf_attr(entry, DW_AT_data_member_location, &location) ||
-	    dwarf_formudata(&location, offset) == 0)
-		return true;
-	if (dwarf_getlocation(&location, &operations, &count) || count != 1)
-		return false;
-	*offset = operations[0].number;
-	return operations[0].atom == DW_OP_plus_uconst;
-}
-
-bool lm_member_takes_room(Dwarf_Die *entry)
-{
-	int tag = dwarf_tag(entry);
-
-	/* Before DWARF 5, a static member is a member that is only declared. */
-	return tag == DW_TAG_inheritance ||
-	       (tag == DW_TAG_member && !dwarf_hasattr(entry, DW_AT_declaration));
-}
-
-bool lm_member_read(Dwarf_Die *entry, struct lm_member *member)
-{
-	uint64_t offset, from_top, unit_size;
-
-	*member = (struct lm_member){ .entry = *entry };
-	if (!lm_entry_type(entry, &member->type) || !read_member_offset(entry, &offset))
-		return false;
-	member->first_bit = offset * 8;
-	if (!dwarf_hasattr(entry, DW_AT_bit_size) ||
-	    !lm_entry_number(entry, DW_AT_bit_size, &member->bits) ||
-	    lm_entry_number(entry, DW_AT_data_bit_offset, &member->first_bit) ||
-	    !lm_entry_number(entry, DW_AT_bit_offset, &from_top))
-		return true;
-	/* The older form counts from the most significant bit of a storage unit. */
-	if (!lm_entry_number(entry, DW_AT_byte_size, &unit_size))
-		unit_size = lm_type_size(&member->type);
-	member->first_bit +=
-		BYTE_ORDER == LITTLE_ENDIAN ? unit_size * 8 - from_top - member->bits : from_top;
-	return true;
-}
-
 /* The bytes that a bit field has to itself are one part. A byte that several share is "a|b". */
 static bool add_bit_field(struct descent *descent, struct lm_member *member, uint64_t offset,
 			  struct lm_layout_part *part, bool *found)
@@ -307,12 +260,11 @@ static bool descend_record(struct descent *descent, Dwarf_Die *record, uint64_t 
 	struct lm_span gap = { 0, lm_type_size(record) };
 	struct lm_layout_part candidate, bit_field;
 	struct lm_member member;
-	Dwarf_Die child;
+	struct lm_member_search search =
+		lm_members_near(descent->query->info->shapes, record, offset);
 
-	LM_FOREACH_CHILD(child, record) {
-		if (!lm_member_takes_room(&child))
-			continue;
-		if (!lm_member_read(&child, &member)) {
+	while (lm_member_next(&search)) {
+		if (!lm_member_read(&search.child, &member)) {
 			all_placed = false;
 			continue;
 		}

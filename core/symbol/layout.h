@@ -3,6 +3,7 @@
 #define LM_SYMBOL_LAYOUT_H
 
 #include "symbol/debug_info.h"
+#include "symbol/members.h"
 
 struct lm_layout_query {
 	struct lm_debug_info *info;
@@ -42,18 +43,5 @@ bool lm_layout_is_open_ended(struct lm_debug_info *info, Dwarf_Die *type);
 
 /* That of its definition; 0 when unknown. */
 uint64_t lm_layout_size(struct lm_debug_info *info, Dwarf_Die *type);
-
-/* A member, or a base class, in bits from the start of what holds it. */
-struct lm_member {
-	Dwarf_Die entry;
-	Dwarf_Die type;
-	uint64_t first_bit;
-	uint64_t bits; /* 0 unless it is a bit field */
-};
-
-/* Whether a record's child is such. */
-bool lm_member_takes_room(Dwarf_Die *entry);
-/* False for a virtual base, whose place depends on the object. */
-bool lm_member_read(Dwarf_Die *entry, struct lm_member *member);
 
 #endif

@@ -91,12 +91,11 @@ static const struct lm_struct *describe_struct(struct lm_debug_info *info, Dwarf
 static bool enter_member(struct lm_debug_info *info, Dwarf_Die *record, uint64_t offset,
 			 Dwarf_Die *type, uint64_t *start)
 {
+	struct lm_member_search search = lm_members_near(info->shapes, record, offset);
 	struct lm_member member;
-	Dwarf_Die child;
 
-	LM_FOREACH_CHILD(child, record) {
-		if (lm_member_takes_room(&child) && lm_member_read(&child, &member) &&
-		    !member.bits &&
+	while (lm_member_next(&search)) {
+		if (lm_member_read(&search.child, &member) && !member.bits &&
 		    offset - member.first_bit / 8 < lm_layout_size(info, &member.type)) {
 			*type = member.type;
 			*start += member.first_bit / 8;

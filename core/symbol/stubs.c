@@ -121,6 +121,7 @@ void lm_symbols_add_stubs(struct lm_spans *symbols, const struct lm_elf_file *fi
 	static const char *const tables[] = { ".plt", ".plt.sec", ".plt.got" };
 	struct stub_search search = { symbols, pool, LM_TABLE(uint64_t, struct slot) };
 	unsigned int machine = file->header.e_machine;
+	size_t sorted = symbols->count;
 
 	if (machine != EM_X86_64 && machine != EM_AARCH64)
 		return;
@@ -137,5 +138,6 @@ void lm_symbols_add_stubs(struct lm_spans *symbols, const struct lm_elf_file *fi
 										 code);
 	}
 	lm_table_release(&search.slots);
-	lm_spans_sort(symbols);
+	if (symbols->count > sorted)
+		lm_spans_sort(symbols);
 }

@@ -151,6 +151,12 @@ static inline struct lm_memo_place lm_c2c_line_memo(struct lm_c2c *c2c,
 	return lm_memo_place(&c2c->line_memo, key->position + key->memory);
 }
 
+static inline bool lm_c2c_is_system_library(const struct lm_mapping *mapping)
+{
+	return !mapping || starts_with(mapping->path, "/lib") ||
+	       starts_with(mapping->path, "/usr/lib");
+}
+
 /* Cleared memory that lasts as long as the aggregate; NULL when out of memory. */
 static inline void *lm_c2c_allocate(struct lm_c2c *c2c, size_t count, size_t size)
 {

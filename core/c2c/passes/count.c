@@ -1,5 +1,7 @@
 #include "c2c/passes/count.h"
 
+#include "symbol/resolver.h"
+
 #include <elf.h>
 
 static struct lm_site_entry *find_site(struct lm_c2c *c2c, struct lm_site_key key, bool kernel)
@@ -23,6 +25,12 @@ struct lm_site *lm_c2c_site(struct lm_c2c *c2c, const struct lm_mapping *mapping
 	struct lm_site_entry *entry = find_site(c2c, (struct lm_site_key){ mapping, ip }, kernel);
 
 	return entry ? entry->site : NULL;
+}
+
+void lm_c2c_expect_fields(struct lm_c2c *c2c, const struct lm_site *site)
+{
+	if (!c2c->options.totals_only && !lm_c2c_is_system_library(site->mapping))
+		lm_resolver_read_ahead(c2c->resolver, site->mapping, site->code.address);
 }
 
 /*
@@ -54,8 +62,10 @@ const struct lm_site_entry *lm_c2c_decode_site(struct lm_c2c *c2c, struct lm_sit
 
 	if (!entry)
 		return NULL;
-	if (!entry->decoded[store] && !lm_c2c_is_inferred(c2c))
+	if (!entry->decoded[store] && !lm_c2c_is_inferred(c2c)) {
+		lm_c2c_expect_fields(c2c, entry->site);
 		decode_site(c2c, entry->site, store, false);
+	}
 	entry->decoded[store] = true;
 	entry->widths[store] = entry->site->operands[store].width;
 	return entry;

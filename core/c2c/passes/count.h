@@ -20,6 +20,8 @@ struct lm_site_entry {
 /* The one site for an instruction; NULL without memory. */
 struct lm_site *lm_c2c_site(struct lm_c2c *c2c, const struct lm_mapping *mapping, uint64_t ip,
 			    bool kernel);
+/* Lets the resolver begin on the DWARF from which the accesses of @site will be named. */
+void lm_c2c_expect_fields(struct lm_c2c *c2c, const struct lm_site *site);
 /* The slow path of lm_c2c_decoded_site(). */
 const struct lm_site_entry *lm_c2c_decode_site(struct lm_c2c *c2c, struct lm_site_key key,
 					       bool kernel, bool store);

@@ -4,12 +4,6 @@
 
 #include <string.h>
 
-bool lm_c2c_is_system_library(const struct lm_mapping *mapping)
-{
-	return !mapping || starts_with(mapping->path, "/lib") ||
-	       starts_with(mapping->path, "/usr/lib");
-}
-
 /* NULL in a library, in a system header, and without debug information. */
 static const struct lm_source *users_source(struct lm_c2c *c2c, const struct lm_mapping *mapping,
 					    uint64_t address)

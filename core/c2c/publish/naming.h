@@ -28,7 +28,6 @@ const struct lm_field *lm_c2c_allocation_field(const struct lm_c2c_allocation *a
 					       const char **expression);
 
 /* callers.c */
-bool lm_c2c_is_system_library(const struct lm_mapping *mapping);
 /* Sets @published to a copy of @site's code that has @source, which may be NULL, for its line. */
 int lm_c2c_publish_call(struct lm_c2c *c2c, struct lm_site *site, const struct lm_source *source,
 			const struct lm_c2c_code **published);

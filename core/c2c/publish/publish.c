@@ -1,6 +1,7 @@
 /* After both passes: each line's verdict, the order of the lines, and the totals. */
 #include "c2c/publish/publish.h"
 
+#include "c2c/passes/count.h"
 #include "c2c/publish/findings.h"
 #include "c2c/publish/naming.h"
 #include "c2c/publish/publish_access.h"
@@ -132,9 +133,7 @@ static int name_sites(struct lm_c2c *c2c)
 		if (!line->detail || !(line->listed || line->kept))
 			continue;
 		LM_FOREACH_ROW(row, &c2c->detail, line->detail) {
-			if (!lm_c2c_is_system_library(row->site->mapping))
-				lm_resolver_read_ahead(c2c->resolver, row->site->mapping,
-						       row->site->code.address);
+			lm_c2c_expect_fields(c2c, row->site);
 			if (lm_c2c_name_site(c2c, row->site, true))
 				return -ENOMEM;
 		}

@@ -39,6 +39,12 @@ static volatile short grid[3][5][7];
 static struct counters far[100000];
 static const int constants[4] = { 1, 2, 3, 4 };
 static void (*volatile handler)(void);
+/* The kernel marks places in a struct with such arrays. */
+static volatile struct {
+	char mark[0];
+	long first;
+	long second;
+} marked;
 worker *volatile current;
 struct opaque *handle;
 
@@ -123,6 +129,7 @@ int main(void)
 	FIELD(table[2].label, "const char *");
 	state_field(bits, 1, "table[1].ready|done", "unsigned int");
 	state_field(bits + 2, 1, "table[1].wide", "unsigned int");
+	state_field((char *)&marked.second + 1, 1, "marked.second", "");
 	FIELD(initialised.misses, "uint32_t");
 	FIELD(grid[2][3][4], "");
 	FIELD(far[99999].misses, "uint32_t");

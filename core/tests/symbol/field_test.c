@@ -250,6 +250,16 @@ Test(symbol_fields, variables_are_found_in_the_last_of_many_split_units)
 	check_objects(text_of("gcc -O2 -g -gsplit-dwarf %s", many_units()));
 }
 
+Test(symbol_fields, units_are_found_where_only_some_have_an_index_of_addresses)
+{
+	const char *object = scratch_path("indexed.o");
+
+	assert_status(RUN("gcc", "-g", "-c", "-o", object,
+			  scratch_file("indexed.c", "void indexed(void) {}")),
+		      0);
+	check_objects(text_of("clang -O2 -g %s", object));
+}
+
 Test(symbol_fields, reading_ahead_changes_no_answer_wherever_it_is_stopped)
 {
 	const char *path = build_variant("named_objects.c", text_of("gcc -O2 -g %s", many_units()));

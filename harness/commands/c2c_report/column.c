@@ -30,7 +30,9 @@ static uint64_t counter(const struct subject *subject, int which)
 
 static uint64_t part_of_line(const struct subject *subject, int which)
 {
-	return percent(counter(subject, which), lm_c2c_count(subject->line->stats, which));
+	uint64_t part = counter(subject, which);
+
+	return part ? percent(part, lm_c2c_count(subject->line->stats, which)) : 0;
 }
 
 static uint64_t part_of_recording(const struct subject *subject, int which)
