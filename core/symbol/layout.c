@@ -233,11 +233,11 @@ static int fitness(const struct descent *descent, const struct lm_layout_part *p
 }
 
 /*
- * Narrows the gap around @offset by a member that does not hold it. Returns false if that is sure:
- * one without a size may be a flexible array.
+ * Returns whether @member holds @offset, and else narrows the gap around that. One before it that
+ * has no size becomes the @sizeless.
  */
 static bool bound_gap(struct descent *descent, struct lm_member *member, uint64_t offset,
-		      struct lm_span *gap)
+		      struct lm_span *gap, struct lm_member *sizeless)
 {
 	uint64_t start = member->first_bit / 8, end;
 
@@ -249,7 +249,9 @@ static bool bound_gap(struct descent *descent, struct lm_member *member, uint64_
 			   : start + lm_layout_size(descent->query->info, &member->type);
 	if (end <= offset)
 		gap->start = MAX(gap->start, end);
-	return end > offset || end == start;
+	if (end == start)
+		*sizeless = *member;
+	return end > offset;
 }
 
 static bool descend_record(struct descent *descent, Dwarf_Die *record, uint64_t offset,
@@ -257,9 +259,10 @@ static bool descend_record(struct descent *descent, Dwarf_Die *record, uint64_t 
 {
 	bool nameless = is_standard_array(lm_entry_qualified_name(descent->query->info, record));
 	bool found = false, in_bit_field = false, all_placed = true;
-	struct lm_span gap = { 0, lm_type_size(record) };
+	const uint64_t size = lm_type_size(record);
+	struct lm_span gap = { 0, size };
 	struct lm_layout_part candidate, bit_field;
-	struct lm_member member;
+	struct lm_member member, sizeless = {};
 	struct lm_member_search search =
 		lm_members_near(descent->query->info->shapes, record, offset);
 
@@ -268,7 +271,7 @@ static bool descend_record(struct descent *descent, Dwarf_Die *record, uint64_t 
 			all_placed = false;
 			continue;
 		}
-		if (!bound_gap(descent, &member, offset, &gap))
+		if (!bound_gap(descent, &member, offset, &gap, &sizeless))
 			continue;
 		if (member.bits) {
 			if (!add_bit_field(descent, &member, offset, &bit_field, &in_bit_field))
@@ -280,6 +283,10 @@ static bool descend_record(struct descent *descent, Dwarf_Die *record, uint64_t 
 			found = true;
 		}
 	}
+	/* An array of no length is flexible at the end, and elsewhere only marks a place. */
+	if (!found && !in_bit_field && sizeless.entry.addr && gap.start == sizeless.first_bit / 8 &&
+	    gap.end == size)
+		found = descend_member(descent, &sizeless, nameless, offset, part);
 	if (in_bit_field &&
 	    (!found || fitness(descent, &bit_field, offset) > fitness(descent, part, offset))) {
 		*part = bit_field;

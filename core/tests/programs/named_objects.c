@@ -129,6 +129,7 @@ int main(void)
 	FIELD(table[2].label, "const char *");
 	state_field(bits, 1, "table[1].ready|done", "unsigned int");
 	state_field(bits + 2, 1, "table[1].wide", "unsigned int");
+	state_field((char *)&marked.first + 1, 1, "marked.first", "");
 	state_field((char *)&marked.second + 1, 1, "marked.second", "");
 	FIELD(initialised.misses, "uint32_t");
 	FIELD(grid[2][3][4], "");
