@@ -30,8 +30,7 @@ struct shape {
 	struct attribute {
 		uint16_t name;
 		uint16_t form;
-		uint16_t
-			offset; /* in the values if it is placed; in the abbreviation if implicit */
+		uint16_t offset; /* in the values, if placed; in the abbreviation, if implicit */
 		uint8_t size; /* or VARIES */
 	} attributes[ATTRIBUTE_LIMIT];
 };

@@ -132,7 +132,7 @@ goals:
     description: reporting on a million generated samples, 40% of them on 200 contended lines
     generated: true
     prepare: ["{workloads}/generate_recording {scratch}/1M.data 1000000"]
-    rounds: 3
+    rounds: 8
     runs:
       - &report
         tool: linesman
@@ -180,7 +180,7 @@ goals:
           PATH=${PATH#*:}
           case " $* " in *" -a "*) exec addr2line "$@" ;; esac
           sed -u 's/^,$/ffffffffffffffff/' | addr2line "$@"
-    rounds: 6
+    rounds: 12
     runs:
       - tool: linesman
         command: c2c report -i {scratch}/kernel.data --stdio -k {scratch}/borrowed
