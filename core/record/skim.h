@@ -34,9 +34,15 @@ void lm_reader_set_skimmer(struct lm_reader *reader, struct lm_skimmer skimmer);
 /* For a skimmer's take(): room for a note that is due at @time. NULL when out of memory. */
 void *lm_reader_note(struct lm_reader *reader, uint64_t time, size_t size);
 
+/* The words from one sample to the next. */
+static inline size_t lm_run_stride(const struct lm_sample_run *run)
+{
+	return run->plan->fixed.size / sizeof(uint64_t);
+}
+
 static inline const uint64_t *lm_run_sample(const struct lm_sample_run *run, size_t index)
 {
-	return run->words + index * (run->plan->fixed.size / sizeof(uint64_t));
+	return run->words + index * lm_run_stride(run);
 }
 
 static inline uint16_t lm_fixed_misc(const uint64_t *words)

@@ -17,13 +17,9 @@ static struct lm_cursor section_of(Dwarf *dwarf)
 	const struct lm_elf_file file = { .elf = dwarf_getelf(dwarf) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		GElf_Shdr header;
-		Elf_Scn *section = lm_elf_file_section(&file, names[i], &header);
-		const Elf_Data *data = section && !(header.sh_flags & SHF_COMPRESSED)
-					       ? elf_getdata(section, NULL)
-					       : NULL;
+		const Elf_Data *data = lm_elf_file_contents(&file, names[i]);
 
-		if (data && data->d_buf)
+		if (data)
 			return lm_cursor_over(data->d_buf, data->d_size, false);
 	}
 	return lm_cursor_over(NULL, 0, false);

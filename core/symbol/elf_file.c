@@ -147,6 +147,16 @@ Elf_Scn *lm_elf_file_section(const struct lm_elf_file *file, const char *name, G
 	return NULL;
 }
 
+Elf_Data *lm_elf_file_contents(const struct lm_elf_file *file, const char *name)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = lm_elf_file_section(file, name, &header);
+	Elf_Data *data =
+		section && !(header.sh_flags & SHF_COMPRESSED) ? elf_getdata(section, NULL) : NULL;
+
+	return data && data->d_buf ? data : NULL;
+}
+
 const GElf_Phdr *lm_elf_file_segment_at(const struct lm_elf_file *file, uint64_t address)
 {
 	for (size_t i = 0; i < file->segment_count; i++) {

@@ -41,6 +41,9 @@ bool lm_elf_is_foreign(Elf *elf);
 /* The section called @name, if it has contents in this file. */
 Elf_Scn *lm_elf_file_section(const struct lm_elf_file *file, const char *name, GElf_Shdr *header);
 
+/* The contents of that section; NULL without any, and while they are compressed. */
+Elf_Data *lm_elf_file_contents(const struct lm_elf_file *file, const char *name);
+
 /* The file's bytes that are loaded at @address, or NULL unless it has all @size of them. */
 const uint8_t *lm_elf_file_bytes(const struct lm_elf_file *file, uint64_t address, uint64_t size);
 

@@ -20,9 +20,8 @@ struct definitions {
 };
 
 #define CANDIDATE_LIMIT 8
-/* Variables seldom nest, so a search looks past only this many. */
-#define NESTING_LIMIT 16
-/* And past this many in all: some have no size, like the kernel's lock keys. */
+/* A search looks past this many variables in all: some have no size, like the kernel's lock keys.
+ */
 #define EMPTY_LIMIT 4096
 
 /* Without a @size it is the whole variable, whose type is read only if a search comes near. */
@@ -166,7 +165,8 @@ const struct lm_variable *lm_debug_info_variable(struct lm_debug_info *info, uin
 
 	read_globals(info);
 	index = lm_spans_count_up_to(&info->variables, address);
-	for (size_t seen = 0; index-- && passed < NESTING_LIMIT && seen < EMPTY_LIMIT; seen++) {
+	for (size_t seen = 0; index-- && passed < LM_SPANS_NESTING_LIMIT && seen < EMPTY_LIMIT;
+	     seen++) {
 		const struct lm_variable *next = lm_spans_at(&info->variables, index);
 
 		if (best && next->span.start != best->span.start)

@@ -66,14 +66,11 @@ static void copy_header(const struct lm_line_section *section, const uint8_t *st
 
 void lm_line_section_take(struct lm_line_section *section, struct lm_elf_file *file)
 {
-	GElf_Shdr header;
-	Elf_Scn *found = lm_elf_file_section(file, ".debug_line", &header)
-				 ?: lm_elf_file_section(file, ".zdebug_line", &header);
-	Elf_Data *data =
-		found && !(header.sh_flags & SHF_COMPRESSED) ? elf_getdata(found, NULL) : NULL;
+	Elf_Data *data = lm_elf_file_contents(file, ".debug_line")
+				 ?: lm_elf_file_contents(file, ".zdebug_line");
 	struct lm_cursor rest;
 
-	if (!data || !data->d_buf || !(section->headers = calloc(1, data->d_size)))
+	if (!data || !(section->headers = calloc(1, data->d_size)))
 		return;
 	section->whole = rest =
 		lm_cursor_over(data->d_buf, data->d_size, lm_elf_is_foreign(file->elf));

@@ -3,9 +3,6 @@
 #include "base/array.h"
 #include "language.h"
 
-/* Spans seldom nest, so a search looks past only this many that end too early. */
-#define NESTING_LIMIT 16
-
 void lm_spans_release(struct lm_spans *spans)
 {
 	free(spans->elements);
@@ -54,7 +51,7 @@ void *lm_spans_find(const struct lm_spans *spans, uint64_t address)
 {
 	size_t low = lm_spans_count_up_to(spans, address);
 
-	for (size_t back = 1; back <= MIN(low, NESTING_LIMIT); back++) {
+	for (size_t back = 1; back <= MIN(low, LM_SPANS_NESTING_LIMIT); back++) {
 		struct lm_span *span = lm_spans_at(spans, low - back);
 
 		if (address < span->end)

@@ -5,6 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Spans seldom nest, so a search looks past only this many that end too early. */
+#define LM_SPANS_NESTING_LIMIT 16
+
 /* The first member of each element. */
 struct lm_span {
 	uint64_t start;

@@ -59,20 +59,14 @@ static inline struct lm_line *lm_c2c_find_line(struct lm_c2c *c2c, const struct 
 		       ?: lm_memo_note(memo, &c2c->lines, lm_table_find(&c2c->lines, key));
 }
 
-/* Such a load on a line that is not shared may be a refill. */
-static inline bool lm_c2c_hits_fill_buffer(const struct lm_c2c *c2c, int class, uint64_t address)
-{
-	/* Only a load has a source. */
-	return (lm_class_at(&c2c->classes, class)->source == LM_C2C_FROM_FILL_BUFFER) &
-	       (address != 0);
-}
-
 /* What any memory sample adds to the totals, in any order. @line is that of @key, or NULL. */
 static inline int lm_c2c_count_anywhere(struct lm_c2c *c2c, const struct lm_observation *seen,
 					const struct lm_line_key *key, const struct lm_line *line)
 {
-	if (lm_c2c_hits_fill_buffer(c2c, seen->class, seen->access.address) &&
-	    !(line && line->shared))
+	/* Only a load has a source. From there, on a line that is not shared, it may be a refill.
+	 */
+	if (lm_class_at(&c2c->classes, seen->class)->source == LM_C2C_FROM_FILL_BUFFER &&
+	    seen->access.address && !(line && line->shared))
 		lm_refills_add(&c2c->refills, key);
 	return lm_stats_add(&c2c->stats, seen->class, seen->weight);
 }

@@ -30,11 +30,6 @@ static inline size_t lm_select_if(struct lm_selection *selection, size_t count, 
 	return count + wanted;
 }
 
-static inline size_t lm_run_stride(const struct lm_sample_run *run)
-{
-	return run->plan->fixed.size / sizeof(uint64_t);
-}
-
 /* Gives each sample the class that it has if it has an address, and both its mappings are known. */
 static inline int lm_c2c_classify_run(struct lm_c2c *c2c, const struct lm_sample_run *run,
 				      int *classes)

@@ -85,27 +85,49 @@ static int describe_thread(void *stream, const struct lm_record *record, struct 
 	return 0;
 }
 
+static pid_t children[3];
+
+static int describe_child(void *stream, const struct lm_record *record, struct lm_error *error)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(children); i++)
+		if (children[i] > 0 && record->sample_id.pid == children[i])
+			return describe_thread(stream, record, error);
+	return 0;
+}
+
+/* Our own process, unless it says otherwise. */
+struct scope {
+	const struct lm_thread_map *map;
+	bool children; /* as a synthesis of the whole machine has them */
+	bool no_namespaces;
+};
+
 /* A context that replaces /proc, if only by another name for it, uses no iterator. */
-static char *records_from(const char *procfs, const struct lm_thread_map *map, bool no_namespaces)
+static char *records_from(const char *procfs, struct scope scope)
 {
 	LM_OPTIONS(lm_context_options, place, .procfs = procfs);
-	LM_OPTIONS(lm_synth_options, options, .no_namespaces = no_namespaces);
+	LM_OPTIONS(lm_synth_options, options, .no_namespaces = scope.no_namespaces);
 	AUTO(lm_context) *context = NULL;
 	char *text;
 	size_t size;
-	struct lm_sink sink = { describe_thread, open_memstream(&text, &size) };
+	struct lm_sink sink = { scope.children ? describe_child : describe_thread,
+				open_memstream(&text, &size) };
 
 	assert_ok(lm_context_new(&place, &context, &err));
-	assert_ok(map ? lm_synth_threads(context, map, &options, sink, &err)
-		      : lm_synth_process(context, getpid(), &options, sink, &err));
+	if (scope.children)
+		assert_ok(lm_synth_machine(context, &options, sink, &err));
+	else if (scope.map)
+		assert_ok(lm_synth_threads(context, scope.map, &options, sink, &err));
+	else
+		assert_ok(lm_synth_process(context, getpid(), &options, sink, &err));
 	fclose(sink.user);
 	return text;
 }
 
-static void assert_as_in_proc(const struct lm_thread_map *map, bool no_namespaces)
+static void assert_as_in_proc(struct scope scope)
 {
-	AUTOFREE char *quick = records_from(NULL, map, no_namespaces);
-	AUTOFREE char *slow = records_from("/proc/.", map, no_namespaces);
+	AUTOFREE char *quick = records_from(NULL, scope);
+	AUTOFREE char *slow = records_from("/proc/.", scope);
 
 	cr_assert(strlen(slow) > RESIDENTS * strlen("COMM") && !strcmp(quick, slow));
 }
@@ -115,13 +137,13 @@ Test(synth_threads, a_crowd_has_the_records_that_proc_gives)
 	AUTO(lm_thread_map) *most = NULL;
 
 	start_residents(0, RESIDENTS);
-	assert_as_in_proc(NULL, false);
-	assert_as_in_proc(NULL, true);
+	assert_as_in_proc((struct scope){ 0 });
+	assert_as_in_proc((struct scope){ .no_namespaces = true });
 	assert_ok(lm_thread_map_new(&most, &err));
 	for (size_t i = 0; i < RESIDENTS; i++)
 		if (i % 7 != 6)
 			assert_ok(lm_thread_map_add_thread(most, live_context(), tids[i], &err));
-	assert_as_in_proc(most, false);
+	assert_as_in_proc((struct scope){ .map = most });
 }
 
 static int count_resident(void *count, const struct lm_record *record, struct lm_error *error)
@@ -181,30 +203,6 @@ Test(synth_threads, the_table_is_there_where_it_can_be)
 	lm_snapshot_reader_release(&reader);
 }
 
-static pid_t children[3];
-
-static int describe_child(void *stream, const struct lm_record *record, struct lm_error *error)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(children); i++)
-		if (children[i] > 0 && record->sample_id.pid == children[i])
-			return describe_thread(stream, record, error);
-	return 0;
-}
-
-static char *children_from(const char *procfs)
-{
-	LM_OPTIONS(lm_context_options, place, .procfs = procfs);
-	AUTO(lm_context) *context = NULL;
-	char *text;
-	size_t size;
-	struct lm_sink sink = { describe_child, open_memstream(&text, &size) };
-
-	assert_ok(lm_context_new(&place, &context, &err));
-	assert_ok(lm_synth_machine(context, NULL, sink, &err));
-	fclose(sink.user);
-	return text;
-}
-
 /* One has exited, one is plain, and one has namespaces of its own where that is allowed. */
 Test(synth_threads, the_machine_has_the_processes_that_proc_gives)
 {
@@ -222,8 +220,8 @@ Test(synth_threads, the_machine_has_the_processes_that_proc_gives)
 	}
 	cr_assert_eq(waitid(P_PID, children[0], &exit, WEXITED | WNOWAIT), 0);
 	start_residents(0, RESIDENTS);
-	quick = children_from(NULL);
-	slow = children_from("/proc/.");
+	quick = records_from(NULL, (struct scope){ .children = true });
+	slow = records_from("/proc/.", (struct scope){ .children = true });
 	assert_contains(slow, "NAMESPACES");
 	cr_assert_str_eq(quick, slow);
 }
