@@ -60,41 +60,30 @@ static size_t room_for_run(const struct lm_reader *reader, size_t size)
 		   LM_SAMPLE_RUN_LIMIT);
 }
 
-/* How many of the @room samples at @words are in order, and of @plan's size. */
-static size_t count_ordered(const uint64_t *words, size_t room, const struct lm_event_plan *plan)
+/* How many of the @room samples at @words are in order, and of events with @plan's sample type. */
+static size_t count_alike(const struct lm_recording *recording, const uint64_t *words, size_t room,
+			  const struct lm_event_plan *plan)
 {
 	const struct perf_event_header mask = { .type = UINT32_MAX, .size = UINT16_MAX };
 	const struct perf_event_header header = { .type = PERF_RECORD_SAMPLE,
 						  .size = plan->fixed.size };
 	const size_t stride = plan->fixed.size / sizeof(*words), time = plan->fixed.time;
+	const size_t id_word = id_word_of(recording);
+	const uint64_t type = plan->sample_type, *at = words, *const end = words + room * stride;
 	uint64_t wanted, compared, newest = 1; /* 0 is no time */
-	size_t count = 0;
 
 	memcpy(&wanted, &header, sizeof(wanted));
 	memcpy(&compared, &mask, sizeof(compared));
-	for (const uint64_t *at = words;
-	     count < room && (*at & compared) == wanted && at[time] >= newest;
-	     at += stride, count++)
+	for (; at < end && (*at & compared) == wanted && at[time] >= newest; at += stride) {
+		const struct lm_event_plan *own = id_word ? plan_of(recording, at, id_word) : plan;
+
+		if (!own || own->sample_type != type)
+			break;
 		newest = at[time];
-	while (count && !lm_time_is_known(words[(count - 1) * stride + time]))
-		count--;
-	return count;
-}
-
-/* How many of the first @count samples at @words are of events with @plan's sample type. */
-static size_t count_alike(const struct lm_recording *recording, const uint64_t *words, size_t count,
-			  const struct lm_event_plan *plan)
-{
-	const size_t id_word = id_word_of(recording), stride = plan->fixed.size / sizeof(*words);
-	size_t alike = 0;
-
-	for (; id_word && alike < count; alike++, words += stride) {
-		const struct lm_event_plan *own = plan_of(recording, words, id_word);
-
-		if (!own || own->sample_type != plan->sample_type)
-			return alike;
 	}
-	return count;
+	while (at > words && !lm_time_is_known((at - stride)[time]))
+		at -= stride;
+	return (at - words) / stride;
 }
 
 /* Finds the samples like those of @plan that come next in order, and charts their times. */
@@ -103,8 +92,8 @@ static struct lm_sample_run find_run(struct lm_reader *reader, const struct lm_e
 	struct lm_sample_run run = { (const uint64_t *)lm_input_bytes(&reader->stream.input),
 				     .plan = plan };
 
-	run.count = count_ordered(run.words, room_for_run(reader, plan->fixed.size), plan);
-	run.count = count_alike(reader->recording, run.words, run.count, plan);
+	run.count = count_alike(reader->recording, run.words,
+				room_for_run(reader, plan->fixed.size), plan);
 	if (!run.count)
 		return run;
 	run.oldest = run.words[plan->fixed.time];
@@ -160,13 +149,34 @@ static int take_singly(struct lm_reader *reader, const struct lm_sample_run *run
 	return ret;
 }
 
-static int take_run(struct lm_reader *reader, const struct lm_sample_run *run, struct lm_error *err)
+static int offer_run(struct lm_reader *reader, const struct lm_sample_run *run,
+		     struct lm_error *err)
 {
 	bool skims = reader->skimmer.take && reader->screen.deliver && !reader->file_order;
 	int ret = skims ? reader->skimmer.take(reader->screen.user, run) : 1;
 
-	if (ret)
-		ret = ret < 0 ? LM_FAIL_MEMORY(err) : take_singly(reader, run, err);
+	return ret < 0 ? LM_FAIL_MEMORY(err) : ret;
+}
+
+int lm_reader_offer_sample(struct lm_reader *reader, const struct lm_held_record *held,
+			   const void *bytes, struct lm_error *err)
+{
+	const struct lm_event_plan *plan = lm_event_plan(held->event);
+	const struct lm_sample_run run = { bytes,      1,	   plan,
+					   held->time, held->time, reader->sorter.settled };
+
+	if (held->size != plan->fixed.size || reader->stream.swap ||
+	    (uintptr_t)bytes % sizeof(uint64_t))
+		return 1;
+	return offer_run(reader, &run, err);
+}
+
+static int take_run(struct lm_reader *reader, const struct lm_sample_run *run, struct lm_error *err)
+{
+	int ret = offer_run(reader, run, err);
+
+	if (ret > 0)
+		ret = take_singly(reader, run, err);
 	reader->stream.input.start += run->count * run->plan->fixed.size;
 	if (ret)
 		return ret;

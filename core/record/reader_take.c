@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "record/layout.h"
 #include "record/reader_pipe.h"
+#include "record/reader_skim.h"
 
 #include <inttypes.h>
 
@@ -217,9 +218,14 @@ static int screen_sample(struct lm_reader *reader, const struct lm_held_record *
 			 const struct lm_frame *frame, struct lm_error *err)
 {
 	struct lm_record record;
+	int ret;
 
-	if (!reader->screen.deliver || frame->type != PERF_RECORD_SAMPLE ||
-	    lm_reader_decode(reader, held->event, frame->bytes, frame->size, &record, NULL))
+	if (!reader->screen.deliver || frame->type != PERF_RECORD_SAMPLE)
+		return 1;
+	ret = lm_reader_offer_sample(reader, held, frame->bytes, err);
+	if (ret <= 0)
+		return ret ?: lm_reader_limit_held(reader, err);
+	if (lm_reader_decode(reader, held->event, frame->bytes, frame->size, &record, NULL))
 		return 1;
 	record.file_offset = frame->offset;
 	return lm_sink_deliver(reader->screen, &record, err);

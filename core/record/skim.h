@@ -7,8 +7,8 @@
 
 #include "record/sample.h"
 
-/* Few enough to stay in the first-level cache, and for a word to have a bit for each. */
-#define LM_SAMPLE_RUN_LIMIT 64
+/* Few enough to stay in the first-level cache. */
+#define LM_SAMPLE_RUN_LIMIT 128
 
 /* Whole samples of one fixed layout, side by side and in order of time. */
 struct lm_sample_run {

@@ -187,40 +187,6 @@ int lm_sorter_add(struct lm_sorter *sorter, const struct lm_held_record *held, c
 	return 0;
 }
 
-size_t lm_sorter_slack(const struct lm_sorter *sorter)
-{
-	return sorter->current ? CHUNK_SIZE - sorter->current->used : 0;
-}
-
-int lm_sorter_absorb(struct lm_sorter *sorter, struct lm_sorter *later)
-{
-	close_run(sorter);
-	close_run(later);
-	for (size_t i = 0; i < later->run_count; i++) {
-		if (sorter->run_count == sorter->run_capacity && reseat(sorter))
-			return -ENOMEM;
-		sorter->runs[sorter->run_count] = later->runs[i];
-		replay(sorter, sorter->run_count++);
-		later->runs[i].chunk = NULL;
-		replay(later, i);
-	}
-	sorter->memory += later->memory;
-	later->run_count = later->memory = 0;
-	later->current = NULL;
-	return 0;
-}
-
-void lm_sorter_give_spares(struct lm_sorter *sorter, struct lm_sorter *to)
-{
-	while (sorter->spares) {
-		struct lm_sorter_chunk *chunk = sorter->spares;
-
-		sorter->spares = chunk->next_spare;
-		chunk->next_spare = to->spares;
-		to->spares = chunk;
-	}
-}
-
 /* The run keeps its lead, deserved or not, while its records are older than @until. */
 static inline int release_next(struct lm_sorter *sorter, uint64_t until, struct lm_error *err)
 {

@@ -64,18 +64,6 @@ struct lm_held_record *lm_sorter_place(struct lm_sorter *sorter, uint64_t time, 
 int lm_sorter_add(struct lm_sorter *sorter, const struct lm_held_record *held, const void *bytes,
 		  struct lm_error *err);
 
-/* The part of its memory that no record has reached yet, and that absorbing it would waste. */
-size_t lm_sorter_slack(const struct lm_sorter *sorter);
-
-/*
- * Takes over the records of @later, which lose a tie with its own. Nothing is copied. Returns 0,
- * or -ENOMEM when both are only fit to be cleared.
- */
-int lm_sorter_absorb(struct lm_sorter *sorter, struct lm_sorter *later);
-
-/* Moves the memory that its released records had. */
-void lm_sorter_give_spares(struct lm_sorter *sorter, struct lm_sorter *to);
-
 /* Releases the records up to and including @time. Their bytes last until another is placed. */
 int lm_sorter_flush(struct lm_sorter *sorter, uint64_t time, struct lm_error *err);
 

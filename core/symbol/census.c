@@ -1,7 +1,7 @@
 #include "symbol/census.h"
 
 #include "base/array.h"
-#include "base/thread.h"
+#include "helper_thread.h"
 #include "language.h"
 
 #include <string.h>
@@ -237,7 +237,7 @@ void lm_census_start(struct lm_census *census)
 	}
 	census->running = census->helper.shapes && census->dwarf &&
 			  !census->shared_dwarf == !info->shared_dwarf &&
-			  lm_thread_start(&census->thread, help, census);
+			  start_helper_thread(&census->thread, help, census);
 	if (!census->running)
 		close_helper(census);
 }

@@ -1,7 +1,7 @@
 #include "symbol/inflate.h"
 
 #include "base/array.h"
-#include "base/thread.h"
+#include "helper_thread.h"
 #include "language.h"
 
 #include <stdatomic.h>
@@ -120,7 +120,7 @@ void lm_inflate_dwarf(Elf *elf, struct lm_inflated *inflated)
 	}
 	sort_array(inflated->sections, inflated->count, sizeof(*inflated->sections), largest_first);
 	helped = inflated->count > 1 && inflated->sections->packed_size >= WORTH_A_THREAD &&
-		 lm_thread_start(&helper, inflate_sections, &work);
+		 start_helper_thread(&helper, inflate_sections, &work);
 	inflate_sections(&work);
 	if (helped)
 		pthread_join(helper, NULL);

@@ -2,7 +2,7 @@
 #include "synth/snapshot.h"
 
 #include "base/error.h"
-#include "base/thread.h"
+#include "helper_thread.h"
 #include "language.h"
 #include "synth/task_table.h"
 
@@ -147,7 +147,7 @@ int lm_synth_machine(const struct lm_context *context, const struct lm_synth_opt
 		return LM_FAIL_MEMORY(err);
 	lm_task_table_load(&survey.reader, SIZE_MAX);
 	while (started + 1 < MIN(survey.reader.options.workers, WORKER_LIMIT) &&
-	       lm_thread_start(&workers[started], run_worker, &survey))
+	       start_helper_thread(&workers[started], run_worker, &survey))
 		started++;
 	ret = deliver_all(&survey, sink, err);
 	while (started)

@@ -58,6 +58,7 @@ int lm_c2c_new(const struct lm_context *context, const struct lm_recording *reco
 	if (!made)
 		return LM_FAIL_MEMORY(err);
 	lm_pool_init(&made->pool);
+	lm_kinds_init(made->kinds);
 	made->context = context;
 	made->recording = recording;
 	made->classes.classes = LM_TABLE(struct lm_sample_class, struct lm_sample_class);
@@ -81,7 +82,8 @@ void lm_c2c_free(struct lm_c2c *c2c)
 	if (!c2c)
 		return;
 	lm_relay_free(c2c->relay);
-	lm_detail_counter_release(&c2c->detail);
+	for (size_t track = 0; track < LM_RELAY_TRACKS; track++)
+		lm_detail_counter_release(&c2c->counters[track]);
 	for (size_t i = 0; i < c2c->lines.count; i++)
 		lm_line_detail_release(((struct lm_line *)lm_table_at(&c2c->lines, i))->detail);
 	lm_table_release(&c2c->classes.classes);

@@ -10,6 +10,7 @@
 
 #include "base/pool.h"
 #include "c2c/passes/detail.h"
+#include "c2c/passes/kind.h"
 #include "c2c/passes/spread.h"
 #include "c2c/passes/view.h"
 #include "c2c/passes/waits.h"
@@ -58,6 +59,7 @@ struct lm_c2c {
 	unsigned int ranked_sources; /* what it is meant to count: a bit for each lm_c2c_source */
 	bool has_atom_stores; /* see lm_is_atom_store() */
 	struct lm_class_set classes;
+	struct lm_kind_slot kinds[1 << LM_KIND_BITS];
 	struct lm_key_maker keys;
 
 	/* What the survey finds. */
@@ -82,8 +84,9 @@ struct lm_c2c {
 	struct lm_table thread_names;
 	struct lm_table heap_objects;
 	struct lm_table waits;
-	struct lm_relay *relay; /* to @detail */
-	struct lm_detail_counter detail;
+	struct lm_line_detail *details;
+	struct lm_relay *relay; /* to @counters */
+	struct lm_detail_counter counters[LM_RELAY_TRACKS];
 
 	/* What it adds up for @totals. */
 	struct lm_c2c_stats stats;
@@ -124,18 +127,6 @@ static inline bool lm_c2c_class_shares(const struct lm_c2c *c2c, int class)
 	return lm_class_at(&c2c->classes, class)->shares;
 }
 
-/* What a sample of @class adds to the display metric: perf's count, or a transfer that it drops. */
-static inline uint8_t lm_c2c_class_metric(const struct lm_c2c *c2c,
-					  const struct lm_sample_class *class)
-{
-	bool ranks_all = c2c->options.display == LM_C2C_DISPLAY_DEFAULT;
-	bool no_hitm = !class->raises[LM_C2C_TOT_HITM];
-	bool ranked = ranks_all | (no_hitm & c2c->ranked_sources >> class->source);
-
-	/* No branch: it would be a coin toss. */
-	return MAX(class->raises[c2c->metric], class->shares & ranked);
-}
-
 /* Whether the mappings are now as they were at @time. The survey noted when they change. */
 static inline bool lm_c2c_mappings_hold_at(const struct lm_c2c *c2c, uint64_t time)
 {
@@ -145,10 +136,9 @@ static inline bool lm_c2c_mappings_hold_at(const struct lm_c2c *c2c, uint64_t ti
 	       (next == c2c->change_count || c2c->changes[next] > time);
 }
 
-static inline struct lm_memo_place lm_c2c_line_memo(struct lm_c2c *c2c,
-						    const struct lm_line_key *key)
+static inline struct lm_memo_part lm_c2c_line_memo(struct lm_c2c *c2c)
 {
-	return lm_memo_place(&c2c->line_memo, key->position + key->memory);
+	return lm_memo_part(&c2c->line_memo, 0, c2c->lines.count);
 }
 
 static inline bool lm_c2c_is_system_library(const struct lm_mapping *mapping)

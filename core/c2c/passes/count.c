@@ -6,8 +6,8 @@
 
 static struct lm_site_entry *find_site(struct lm_c2c *c2c, struct lm_site_key key, bool kernel)
 {
-	struct lm_site_entry *entry =
-		lm_memo_add(lm_c2c_site_memo(c2c, key), &c2c->sites, &key, sizeof(key));
+	struct lm_site_entry *entry = lm_memo_add(lm_site_place(lm_c2c_site_memo(c2c), key),
+						  &c2c->sites, &key, sizeof(key));
 
 	if (!entry || entry->site)
 		return entry;
@@ -55,8 +55,8 @@ static void decode_site(struct lm_c2c *c2c, struct lm_site *site, bool store, bo
 		site->operands[store] = (struct lm_access){ 0 };
 }
 
-const struct lm_site_entry *lm_c2c_decode_site(struct lm_c2c *c2c, struct lm_site_key key,
-					       bool kernel, bool store)
+struct lm_site *lm_c2c_decode_site(struct lm_c2c *c2c, struct lm_site_key key, bool kernel,
+				   bool store)
 {
 	struct lm_site_entry *entry = find_site(c2c, key, kernel);
 
@@ -67,8 +67,7 @@ const struct lm_site_entry *lm_c2c_decode_site(struct lm_c2c *c2c, struct lm_sit
 		decode_site(c2c, entry->site, store, false);
 	}
 	entry->decoded[store] = true;
-	entry->widths[store] = entry->site->operands[store].width;
-	return entry;
+	return entry->site;
 }
 
 const struct lm_access *lm_c2c_traced_access(struct lm_c2c *c2c, const struct lm_row *row)
@@ -131,7 +130,9 @@ int lm_c2c_count_totals(struct lm_c2c *c2c, const struct lm_observation *seen,
 
 	if (lm_line_key_of(&c2c->keys, seen, &key))
 		return -ENOMEM;
-	found = lm_line_filter_may_hold(&c2c->notable, &key) ? lm_c2c_find_line(c2c, &key) : NULL;
+	found = lm_line_filter_may_hold(&c2c->notable, &key)
+			? lm_c2c_find_line(c2c, lm_c2c_line_memo(c2c), &key)
+			: NULL;
 	*line = found && found->detail ? found : NULL;
 	if (lm_c2c_count_anywhere(c2c, seen, &key, found) ||
 	    (!*line && lm_c2c_count_unchosen(c2c, found, seen->class, seen->weight)))
@@ -141,17 +142,26 @@ int lm_c2c_count_totals(struct lm_c2c *c2c, const struct lm_observation *seen,
 
 int lm_c2c_count_detail(struct lm_c2c *c2c, const struct lm_observation *seen, struct lm_line *line)
 {
-	const struct lm_site_entry *site =
-		lm_c2c_decoded_site(c2c, (struct lm_site_key){ seen->code, seen->access.ip },
-				    seen->cpumode, seen->class);
-	struct lm_hot_sample *hot = site ? lm_c2c_make_hot(c2c, seen, line, site) : NULL;
+	const struct lm_kind kind = lm_c2c_kind_of(c2c, seen->class);
+	struct lm_site *site = lm_c2c_decoded_site(
+		c2c, lm_c2c_site_memo(c2c), (struct lm_site_key){ seen->code, seen->access.ip },
+		seen->cpumode, kind.store);
+	struct lm_hot_sample *hot = site ? lm_c2c_place_hot(c2c, line, seen->time) : NULL;
 
 	if (!hot)
 		return -ENOMEM;
-	if (lm_c2c_is_inferred(c2c)) {
-		hot->inferred[0] = seen->access;
-		hot->width = seen->access.width;
-		hot->heap_tag = seen->heap_tag;
-	}
-	return lm_relay_settle(c2c->relay, seen->time);
+	hot->site = site;
+	hot->data = seen->data;
+	hot->address = seen->access.address;
+	hot->physical_address = seen->physical_address;
+	hot->weight = seen->weight;
+	hot->kind = kind;
+	hot->pid = seen->pid;
+	hot->tid = seen->tid;
+	hot->cpu = seen->cpu;
+	hot->frame = seen->frame;
+	if (lm_c2c_is_inferred(c2c))
+		hot->inferred[0] = (struct lm_hot_inference){ seen->access, seen->heap_tag };
+	lm_relay_settle(c2c->relay, seen->time);
+	return 0;
 }

@@ -12,9 +12,7 @@ struct lm_site_key {
 struct lm_site_entry {
 	struct lm_site_key key;
 	struct lm_site *site;
-	/* Of its operands; kept here, where reading them misses no cache. */
-	bool decoded[2];
-	uint16_t widths[2];
+	bool decoded[2]; /* its operands; kept here, where reading it misses no cache */
 };
 
 /* The one site for an instruction; NULL without memory. */
@@ -23,27 +21,29 @@ struct lm_site *lm_c2c_site(struct lm_c2c *c2c, const struct lm_mapping *mapping
 /* Lets the resolver begin on the DWARF from which the accesses of @site will be named. */
 void lm_c2c_expect_fields(struct lm_c2c *c2c, const struct lm_site *site);
 /* The slow path of lm_c2c_decoded_site(). */
-const struct lm_site_entry *lm_c2c_decode_site(struct lm_c2c *c2c, struct lm_site_key key,
-					       bool kernel, bool store);
+struct lm_site *lm_c2c_decode_site(struct lm_c2c *c2c, struct lm_site_key key, bool kernel,
+				   bool store);
 
-static inline struct lm_memo_place lm_c2c_site_memo(struct lm_c2c *c2c, struct lm_site_key key)
+static inline struct lm_memo_part lm_c2c_site_memo(struct lm_c2c *c2c)
 {
-	return lm_memo_place(&c2c->site_memo, key.ip + (uintptr_t)key.mapping);
+	return lm_memo_part(&c2c->site_memo, 0, c2c->sites.count);
 }
 
-/*
- * The site of a sample, with a hardware sample's operand decoded; NULL without memory. The entry
- * moves when another is added.
- */
-static inline const struct lm_site_entry *
-lm_c2c_decoded_site(struct lm_c2c *c2c, struct lm_site_key key, unsigned int cpumode, int class)
+static inline struct lm_memo_place lm_site_place(struct lm_memo_part memo, struct lm_site_key key)
+{
+	return lm_memo_place(memo, key.ip + (uintptr_t)key.mapping);
+}
+
+/* The site of a sample, with a hardware sample's operand decoded; NULL without memory. */
+static inline struct lm_site *lm_c2c_decoded_site(struct lm_c2c *c2c, struct lm_memo_part memo,
+						  struct lm_site_key key, unsigned int cpumode,
+						  bool store)
 {
 	const struct lm_site_entry *entry =
-		lm_memo_find(lm_c2c_site_memo(c2c, key), &c2c->sites, &key, sizeof(key));
-	bool store = lm_class_at(&c2c->classes, class)->raises[LM_C2C_STORE];
+		lm_memo_find(lm_site_place(memo, key), &c2c->sites, &key, sizeof(key));
 
 	return entry && entry->decoded[store]
-		       ? entry
+		       ? entry->site
 		       : lm_c2c_decode_site(c2c, key, cpumode == PERF_RECORD_MISC_KERNEL, store);
 }
 
@@ -51,9 +51,10 @@ lm_c2c_decoded_site(struct lm_c2c *c2c, struct lm_site_key key, unsigned int cpu
 const struct lm_access *lm_c2c_traced_access(struct lm_c2c *c2c, const struct lm_row *row);
 
 /* NULL for a line that the survey has not met. */
-static inline struct lm_line *lm_c2c_find_line(struct lm_c2c *c2c, const struct lm_line_key *key)
+static inline struct lm_line *lm_c2c_find_line(struct lm_c2c *c2c, struct lm_memo_part part,
+					       const struct lm_line_key *key)
 {
-	struct lm_memo_place memo = lm_c2c_line_memo(c2c, key);
+	struct lm_memo_place memo = lm_memo_place(part, lm_line_key_sum(key));
 
 	return lm_memo_find(memo, &c2c->lines, key, sizeof(*key))
 		       ?: lm_memo_note(memo, &c2c->lines, lm_table_find(&c2c->lines, key));
@@ -88,40 +89,11 @@ static inline int lm_c2c_count_unchosen(struct lm_c2c *c2c, const struct lm_line
 int lm_c2c_count_detail(struct lm_c2c *c2c, const struct lm_observation *seen,
 			struct lm_line *line);
 
-/*
- * The part of that for any order and evidence, which leaves the sample with the relay. Everything
- * that needs the resolver or the classes is done here, on the caller's thread. NULL without memory.
- */
-static inline __attribute__((always_inline)) struct lm_hot_sample *
-lm_c2c_make_hot(struct lm_c2c *c2c, const struct lm_observation *seen, const struct lm_line *line,
-		const struct lm_site_entry *site)
+/* Room in the relay for a sample on a chosen @line. NULL without memory. */
+static inline struct lm_hot_sample *lm_c2c_place_hot(struct lm_c2c *c2c, const struct lm_line *line,
+						     uint64_t time)
 {
-	const struct lm_sample_class *class = lm_class_at(&c2c->classes, seen->class);
-	struct lm_hot_sample *hot = lm_relay_place(c2c->relay, seen->time);
-
-	if (!hot)
-		return NULL;
-	/* Field by field: clearing the whole takes a string instruction, slow to start. */
-	hot->site = site->site;
-	hot->line = line->detail;
-	hot->data = seen->data;
-	hot->ip = seen->access.ip;
-	hot->address = seen->access.address;
-	hot->time = seen->time;
-	hot->physical_address = seen->physical_address;
-	hot->weight = seen->weight;
-	hot->class = seen->class;
-	hot->pid = seen->pid;
-	hot->tid = seen->tid;
-	hot->cpu = seen->cpu;
-	hot->frame = seen->frame;
-	hot->heap_tag = 0;
-	hot->load = class->raises[LM_C2C_LOAD];
-	hot->store = class->raises[LM_C2C_STORE];
-	hot->width = site->widths[hot->store];
-	hot->metric = lm_c2c_class_metric(c2c, class);
-	hot->transfer = class->transfer;
-	return hot;
+	return lm_relay_place(c2c->relay, line->detail - c2c->details, time);
 }
 
 #endif

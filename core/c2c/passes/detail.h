@@ -7,7 +7,9 @@
 #define LM_C2C_DETAIL_H
 
 #include "c2c/judge/sharing.h"
+#include "c2c/passes/kind.h"
 #include "c2c/tally/abacus.h"
+#include "c2c/tally/depot.h"
 #include "c2c/tally/memo.h"
 #include "c2c/tally/observation.h"
 #include "c2c/tally/stats.h"
@@ -36,9 +38,9 @@ struct lm_row_key {
 	uint32_t line;
 	int32_t pid;
 	int32_t tid;
-	uint32_t offset : 8;
-	uint32_t heap_object : 23; /* its number */
-	uint32_t inexact : 1; /* a watchpoint hit that gives only its word */
+	uint32_t offset;
+	uint32_t heap_object; /* its number */
+	uint32_t inexact; /* a watchpoint hit that gives only its word */
 };
 
 /* What becomes a struct lm_c2c_access. */
@@ -47,11 +49,12 @@ struct lm_row {
 	uint64_t metric;
 	unsigned int size;
 	bool store; /* its first sample */
-	struct lm_c2c_stats stats;
 	struct lm_abacus threads; /* by tid, tagged with the pid: reads and writes */
 	struct lm_abacus cpus; /* the display metric and stores */
+	struct lm_abacus classes; /* samples, and their latencies added up */
 	struct lm_physical_trail physical;
 	struct lm_tally stacks; /* by outermost frame: samples */
+	struct lm_c2c_stats stats; /* @classes, once the counter is closed */
 	/* Of the first sample, and enough to name the field. */
 	struct lm_site *site;
 	struct lm_access access;
@@ -83,78 +86,78 @@ struct lm_line_detail {
 	struct lm_copy *copies;
 	size_t copy_count;
 	size_t copy_capacity;
+	const struct lm_table *rows; /* of its counter, from its first row on */
 	size_t last_row; /* plus one */
 	size_t row_count;
-	uint32_t number; /* in the table of lines */
 	uint32_t stride; /* the judge hears one stretch of samples in so many */
 	uint64_t position; /* of the next sample in those stretches */
 	struct lm_judgement judgement;
 };
 
-/* An observation on a chosen line, with what its class says. Many wait, so it is small. */
+/* An observation on a chosen line, with what its class says. Many wait: it fills one cache line. */
 struct lm_hot_sample {
 	struct lm_site *site;
-	struct lm_line_detail *line;
 	const struct lm_mapping *data;
-	uint64_t ip;
 	uint64_t address;
-	uint64_t time;
 	uint64_t physical_address;
 	uint64_t weight;
-	int32_t class;
+	struct lm_kind kind;
 	int32_t pid;
 	int32_t tid;
 	int32_t cpu;
 	uint32_t frame;
-	uint32_t heap_tag;
-	uint16_t width;
-	uint8_t load;
-	uint8_t store;
-	uint8_t metric;
-	uint8_t transfer;
-	struct lm_access inferred[]; /* one, when the evidence is inferred */
+	struct lm_hot_inference {
+		struct lm_access access;
+		uint32_t heap_tag;
+	} inferred[]; /* one, when the evidence is inferred */
 };
 
 static inline size_t lm_hot_sample_size(bool inferred)
 {
-	return sizeof(struct lm_hot_sample) + inferred * sizeof(struct lm_access);
+	return sizeof(struct lm_hot_sample) + inferred * sizeof(struct lm_hot_inference);
 }
 
+/* Counts the lines of one of the relay's tracks. */
 struct lm_detail_counter {
 	const struct lm_class_set *classes; /* only for rows to point at */
 	const struct lm_topology *topology;
 	unsigned int coalesce;
 	unsigned int line_size;
 	bool inferred;
+	struct lm_line_detail *lines; /* of all tracks; a line's index is its lane */
 	struct lm_table rows;
 	struct lm_tally_store tallies; /* of the rows, and of physical trails */
 	struct lm_memo memo;
 };
 
-/* What the relay calls, with a counter and hot samples. Returns 0 or -ENOMEM. */
-int lm_detail_count(void *user, const void *const *samples, size_t count);
+/* What the relay calls, with a counter. Rows can be read, and lines are judged, once it is closed.
+ */
+int lm_detail_count(void *user, uint32_t line, const struct lm_lane_item *samples, size_t count);
+int lm_detail_close(void *user);
+
+/* Sets the line's judgement. @kin is as for lm_judge_finish(). Returns 0 or -ENOMEM. */
+int lm_line_detail_judge(struct lm_line_detail *detail, const struct lm_watched *kin);
 
 /* Frees the rows; and what one line holds, where @detail may be NULL. */
 void lm_detail_counter_release(struct lm_detail_counter *counter);
 void lm_line_detail_release(struct lm_line_detail *detail);
 
 /* The row that a line's @last_row or a row's @next names, or NULL. */
-static inline struct lm_row *lm_row_at(const struct lm_detail_counter *counter, size_t link)
+static inline struct lm_row *lm_row_at(const struct lm_line_detail *detail, size_t link)
 {
-	return link ? lm_table_at(&counter->rows, link - 1) : NULL;
+	return link ? (struct lm_row *)detail->rows->entries + link - 1 : NULL;
 }
 
-#define LM_FOREACH_ROW(row, counter, detail)                                        \
-	for (struct lm_row * (row) = lm_row_at(counter, (detail)->last_row); (row); \
-	     (row) = lm_row_at(counter, (row)->next))
+#define LM_FOREACH_ROW(row, detail)                                                \
+	for (struct lm_row * (row) = lm_row_at(detail, (detail)->last_row); (row); \
+	     (row) = lm_row_at(detail, (row)->next))
 
 /* NULL for a line without rows. */
-static inline const struct lm_row *lm_costliest_row(const struct lm_detail_counter *counter,
-						    const struct lm_line_detail *detail)
+static inline const struct lm_row *lm_costliest_row(const struct lm_line_detail *detail)
 {
 	const struct lm_row *costliest = NULL;
 
-	LM_FOREACH_ROW(row, counter, detail)
+	LM_FOREACH_ROW(row, detail)
 		if (!costliest || row->metric > costliest->metric)
 			costliest = row;
 	return costliest;

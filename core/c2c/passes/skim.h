@@ -17,33 +17,15 @@ static inline bool lm_c2c_is_skimmable(const struct lm_c2c *c2c, const struct lm
 	       at->thread && at->address && at->data_source;
 }
 
-/* Some samples of a run. Adding one on a condition takes no branch. */
-struct lm_selection {
-	size_t count;
-	uint8_t indices[LM_SAMPLE_RUN_LIMIT];
-};
-
-static inline size_t lm_select_if(struct lm_selection *selection, size_t count, size_t index,
-				  bool wanted)
+/* The slot of @data_source, until the next call. NULL when out of memory. */
+static inline const struct lm_kind_slot *lm_c2c_kind_slot(struct lm_c2c *c2c, uint64_t data_source)
 {
-	selection->indices[count] = index;
-	return count + wanted;
-}
+	const struct lm_kind_slot *slot = lm_kind_slot(c2c->kinds, data_source);
 
-/* Gives each sample the class that it has if it has an address, and both its mappings are known. */
-static inline int lm_c2c_classify_run(struct lm_c2c *c2c, const struct lm_sample_run *run,
-				      int *classes)
-{
-	const uint64_t *source = run->words + run->plan->fixed.data_source;
-	const size_t count = run->count, stride = lm_run_stride(run);
-
-	for (size_t i = 0; i < count; i++) {
-		classes[i] =
-			lm_class_number(&c2c->classes, source[i * stride], LM_SAMPLE_ADDRESSED);
-		if (classes[i] < 0)
-			return -ENOMEM;
-	}
-	return 0;
+	return __builtin_expect(slot->data_source == data_source, 1) ||
+			       !lm_c2c_learn_kind(c2c, data_source)
+		       ? slot
+		       : NULL;
 }
 
 #endif

@@ -116,12 +116,8 @@ bool lm_c2c_keeps(const struct lm_c2c *c2c, uint64_t address, pid_t pid)
 int lm_c2c_survey(struct lm_c2c *c2c, const struct lm_observation *seen)
 {
 	const struct lm_sample_class *class = lm_class_at(&c2c->classes, seen->class);
-	struct lm_line_key key;
-	struct lm_line *line;
+	struct lm_line *line = lm_c2c_meet_line(c2c, seen);
 
-	if (lm_line_key_of(&c2c->keys, seen, &key))
-		return -ENOMEM;
-	line = lm_memo_add(lm_c2c_line_memo(c2c, &key), &c2c->lines, &key, sizeof(key));
 	if (!line)
 		return -ENOMEM;
 	if (!line->sampled)
@@ -129,14 +125,14 @@ int lm_c2c_survey(struct lm_c2c *c2c, const struct lm_observation *seen)
 	line->sampled = true;
 	line->kept |= c2c->options.keep_count && lm_c2c_keeps(c2c, seen->access.address, seen->pid);
 	line->written |= class->raises[LM_C2C_STORE];
-	line->metric += lm_c2c_class_metric(c2c, class);
+	line->metric += lm_c2c_kind_of(c2c, seen->class).metric;
 	if (!lm_c2c_is_inferred(c2c)) {
 		line->shared |= class->shares;
 		return 0;
 	}
 	line->shared |= seen->tid != line->first_tid;
 	line->stalled |= seen->weight > 0;
-	return lm_spreads_add(&c2c->spreads, seen, &key, c2c->totals.line_size);
+	return lm_spreads_add(&c2c->spreads, seen, &line->key, c2c->totals.line_size);
 }
 
 /* The best example of a spread shows two threads, a write and a stall. */
@@ -181,22 +177,29 @@ static bool deserves_listing(const struct lm_c2c *c2c, const struct lm_line *lin
 
 static int prepare_detail(struct lm_c2c *c2c)
 {
-	struct lm_detail_counter *counter = &c2c->detail;
+	struct lm_relay_crew crew = { .consume = lm_detail_count, .close = lm_detail_close };
 
-	counter->classes = &c2c->classes;
-	counter->topology = lm_recording_topology(c2c->recording);
-	counter->coalesce = c2c->options.coalesce;
-	counter->line_size = c2c->totals.line_size;
-	counter->inferred = lm_c2c_is_inferred(c2c);
-	counter->rows = LM_TABLE(struct lm_row_key, struct lm_row);
-	c2c->relay = lm_relay_new(lm_hot_sample_size(counter->inferred), lm_detail_count, counter);
+	for (size_t track = 0; track < LM_RELAY_TRACKS; track++) {
+		struct lm_detail_counter *counter = crew.users[track] = &c2c->counters[track];
+
+		counter->classes = &c2c->classes;
+		counter->topology = lm_recording_topology(c2c->recording);
+		counter->coalesce = c2c->options.coalesce;
+		counter->line_size = c2c->totals.line_size;
+		counter->inferred = lm_c2c_is_inferred(c2c);
+		counter->lines = c2c->details;
+		counter->rows = LM_TABLE(struct lm_row_key, struct lm_row);
+	}
+	c2c->relay = lm_relay_new(lm_hot_sample_size(lm_c2c_is_inferred(c2c)), &crew);
 	return c2c->relay ? 0 : -ENOMEM;
 }
 
 int lm_c2c_choose_lines(struct lm_c2c *c2c)
 {
 	struct lm_line *lines = (struct lm_line *)c2c->lines.entries;
+	struct lm_line_detail *details;
 	uint64_t total = 0;
+	size_t chosen = 0;
 
 	if (!c2c->begun)
 		lm_c2c_begin(c2c);
@@ -206,14 +209,17 @@ int lm_c2c_choose_lines(struct lm_c2c *c2c)
 	for (size_t i = 0; i < c2c->lines.count; i++)
 		total += lines[i].metric;
 	for (size_t i = 0; i < c2c->lines.count; i++) {
+		lines[i].listed = deserves_listing(c2c, &lines[i], total);
+		chosen += lines[i].listed || lines[i].kept;
+	}
+	c2c->details = details = lm_c2c_allocate(c2c, chosen, sizeof(*details));
+	if (!details)
+		return -ENOMEM;
+	for (size_t i = 0; i < c2c->lines.count; i++) {
 		struct lm_line *line = &lines[i];
 
-		line->listed = deserves_listing(c2c, line, total);
 		if (line->listed || line->kept) {
-			line->detail = lm_c2c_allocate(c2c, 1, sizeof(*line->detail));
-			if (!line->detail)
-				return -ENOMEM;
-			line->detail->number = i;
+			line->detail = details++;
 			line->detail->spread = lm_spread_of(&c2c->spreads, &line->key);
 			line->detail->stride = MAX(
 				MIN(total / JUDGED_IN_RECORDING, line->metric / JUDGED_ON_LINE), 1);

@@ -107,7 +107,7 @@ static int find_suspects(struct lm_c2c *c2c, struct suspects *suspects)
 		if (!detail || detail->spread ||
 		    (!detail->judgement.window_count && !detail->judgement.latent))
 			continue;
-		LM_FOREACH_ROW(row, &c2c->detail, detail)
+		LM_FOREACH_ROW(row, detail)
 			if (add_suspects(c2c, suspects, detail, row))
 				return -ENOMEM;
 	}

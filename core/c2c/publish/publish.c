@@ -39,10 +39,10 @@ static int sum_line(struct lm_c2c *c2c, const struct lm_line *line)
 	struct lm_line_detail *detail = line->detail;
 
 	detail->stats.set = &c2c->classes;
-	LM_FOREACH_ROW(row, &c2c->detail, detail) {
-		lm_tally_compact(&row->stats.tally);
-		lm_tally_compact(&row->stacks);
-		lm_tally_compact(&row->physical.nodes);
+	LM_FOREACH_ROW(row, detail) {
+		__builtin_prefetch(&row->key);
+		__builtin_prefetch(row->threads.cells);
+		__builtin_prefetch(row->cpus.cells);
 		if (lm_tally_merge(&detail->stats.tally, &row->stats.tally))
 			return -ENOMEM;
 	}
@@ -113,8 +113,7 @@ static int by_address(const void *a, const void *b)
 	const struct lm_c2c_line *right = *(struct lm_c2c_line *const *)b;
 
 	return COMPARE(left->address, right->address) ?: COMPARE(left->pid, right->pid) ?:
-	       COMPARE(((const struct lm_line_detail *)left)->last_row,
-		       ((const struct lm_line_detail *)right)->last_row);
+	       COMPARE(left, right);
 }
 
 static int by_cost(const void *a, const void *b)
@@ -132,7 +131,7 @@ static int name_sites(struct lm_c2c *c2c)
 
 		if (!line->detail || !(line->listed || line->kept))
 			continue;
-		LM_FOREACH_ROW(row, &c2c->detail, line->detail) {
+		LM_FOREACH_ROW(row, line->detail) {
 			lm_c2c_expect_fields(c2c, row->site);
 			if (lm_c2c_name_site(c2c, row->site, true))
 				return -ENOMEM;
@@ -265,8 +264,8 @@ static uint64_t cost_of_divided_lines(const struct lm_c2c *c2c)
 
 		if (!line->detail || !line->shared || !line->written)
 			continue;
-		costliest = lm_costliest_row(&c2c->detail, line->detail);
-		LM_FOREACH_ROW(row, &c2c->detail, line->detail)
+		costliest = lm_costliest_row(line->detail);
+		LM_FOREACH_ROW(row, line->detail)
 			cost += row->key.offset != costliest->key.offset ? row->metric : 0;
 	}
 	return cost;
@@ -306,7 +305,7 @@ int lm_c2c_publish(struct lm_c2c *c2c)
 	uint64_t evidence = totals->ticks;
 	bool failed;
 
-	if (lm_relay_finish(c2c->relay))
+	if (lm_relay_finish(c2c->relay) || lm_c2c_settle_kinds(c2c))
 		return -ENOMEM;
 	lm_tally_compact(&c2c->stats.tally);
 	totals->stats = &c2c->stats;

@@ -276,10 +276,10 @@ static bool has_thread(const struct lm_row *row, pid_t tid)
 	return false;
 }
 
-static bool is_placed_within(const struct lm_c2c *c2c, const struct lm_line_detail *detail,
-			     const struct lm_row *vague, pid_t tid)
+static bool is_placed_within(const struct lm_line_detail *detail, const struct lm_row *vague,
+			     pid_t tid)
 {
-	LM_FOREACH_ROW(row, &c2c->detail, detail) {
+	LM_FOREACH_ROW(row, detail) {
 		if (!row->key.inexact &&
 		    (unsigned int)(row->key.offset - vague->key.offset) < vague->size &&
 		    has_thread(row, tid))
@@ -289,13 +289,12 @@ static bool is_placed_within(const struct lm_c2c *c2c, const struct lm_line_deta
 }
 
 /* A watchpoint hit that gives only its word adds nothing once its threads are placed in it. */
-static bool is_superseded(const struct lm_c2c *c2c, const struct lm_line_detail *detail,
-			  const struct lm_row *row)
+static bool is_superseded(const struct lm_line_detail *detail, const struct lm_row *row)
 {
 	if (!row->key.inexact)
 		return false;
 	LM_FOREACH_COUNT(thread, &row->threads) {
-		if (!is_placed_within(c2c, detail, row, thread->id))
+		if (!is_placed_within(detail, row, thread->id))
 			return false;
 	}
 	return true;
@@ -311,8 +310,8 @@ int lm_c2c_publish_accesses(struct lm_c2c *c2c, struct lm_line_detail *detail)
 
 	if (!list || !rows || !fields)
 		return -ENOMEM;
-	LM_FOREACH_ROW(row, &c2c->detail, detail) {
-		if (!is_superseded(c2c, detail, row))
+	LM_FOREACH_ROW(row, detail) {
+		if (!is_superseded(detail, row))
 			rows[count++] = row;
 	}
 	qsort(rows, count, sizeof(*rows), by_offset);

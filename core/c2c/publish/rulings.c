@@ -21,7 +21,7 @@ static struct lm_line *line_at(const struct lm_c2c *c2c, size_t index)
 static struct kin *kin_of(const struct lm_c2c *c2c, struct lm_table *kins,
 			  const struct lm_line_detail *detail)
 {
-	const struct lm_row *costliest = lm_costliest_row(&c2c->detail, detail);
+	const struct lm_row *costliest = lm_costliest_row(detail);
 	const struct lm_site *site = costliest ? costliest->site : NULL;
 	const void *place =
 		site && !lm_c2c_is_system_library(site->mapping)
@@ -32,31 +32,11 @@ static struct kin *kin_of(const struct lm_c2c *c2c, struct lm_table *kins,
 	return lm_table_add(kins, &place);
 }
 
-/* The most contended copy speaks for the line. */
-static int judge_copies(struct lm_line_detail *detail, const struct lm_watched *kin)
-{
-	struct lm_judgement *best = &detail->judgement;
-
-	*best = (struct lm_judgement){ 0 };
-	for (size_t i = 0; i < detail->copy_count; i++) {
-		struct lm_judgement judgement;
-
-		if (lm_judge_finish(detail->copies[i].judge, kin, &judgement))
-			return -ENOMEM;
-		if (best->verdict == LM_VERDICT_UNCONTENDED ||
-		    judgement.contended_cost > best->contended_cost)
-			*best = judgement;
-	}
-	return 0;
-}
-
-static int judge_alone(struct lm_c2c *c2c, struct lm_table *kins, struct lm_line_detail *detail)
+static int add_to_kin(struct lm_c2c *c2c, struct lm_table *kins, struct lm_line_detail *detail)
 {
 	const struct lm_watched *own = &detail->judgement.watched;
 	struct kin *kin;
 
-	if (judge_copies(detail, NULL))
-		return -ENOMEM;
 	if (!own->trials && !own->hits)
 		return 0;
 	kin = kin_of(c2c, kins, detail);
@@ -70,19 +50,19 @@ static int judge_alone(struct lm_c2c *c2c, struct lm_table *kins, struct lm_line
 	return 0;
 }
 
-static int judge_lines(struct lm_c2c *c2c)
+static int judge_with_kin(struct lm_c2c *c2c)
 {
 	__attribute__((cleanup(lm_table_release))) struct lm_table kins =
 		LM_TABLE(const void *, struct kin);
 
 	for (size_t i = 0; i < c2c->lines.count; i++)
-		if (line_at(c2c, i)->detail && judge_alone(c2c, &kins, line_at(c2c, i)->detail))
+		if (line_at(c2c, i)->detail && add_to_kin(c2c, &kins, line_at(c2c, i)->detail))
 			return -ENOMEM;
 	for (size_t i = 0; kins.count && i < c2c->lines.count; i++) {
 		struct lm_line_detail *detail = line_at(c2c, i)->detail;
 		const struct kin *kin = detail ? kin_of(c2c, &kins, detail) : NULL;
 
-		if (detail && (!kin || judge_copies(detail, &kin->watched)))
+		if (detail && (!kin || lm_line_detail_judge(detail, &kin->watched)))
 			return -ENOMEM;
 	}
 	return 0;
@@ -106,7 +86,7 @@ static bool join_spread(const struct lm_c2c *c2c, struct lm_line *line)
 	    (!line->shared && !line->example))
 		return false;
 	if (!line->shared)
-		LM_FOREACH_ROW(row, &c2c->detail, detail)
+		LM_FOREACH_ROW(row, detail)
 			line->metric += row->metric;
 	line->shared = true;
 	detail->line.sharing = LM_C2C_FALSE_SHARING;
@@ -143,7 +123,7 @@ static void rule_on_sampled(struct lm_line *line)
 
 int lm_c2c_rule_on_lines(struct lm_c2c *c2c)
 {
-	if (judge_lines(c2c) || lm_c2c_blame_stores(c2c))
+	if (judge_with_kin(c2c) || lm_c2c_blame_stores(c2c))
 		return -ENOMEM;
 	for (size_t i = 0; i < c2c->lines.count; i++) {
 		struct lm_line *line = line_at(c2c, i);

@@ -74,12 +74,12 @@ static const char *runtime_of_site(struct lm_c2c *c2c, const struct lm_site *sit
 const char *lm_c2c_runtime_of_line(struct lm_c2c *c2c, const struct lm_line_detail *detail)
 {
 	uint64_t samples = lm_c2c_count(&detail->stats, LM_C2C_NR_ENTRIES), strays = 0;
-	const struct lm_row *costliest = lm_costliest_row(&c2c->detail, detail);
+	const struct lm_row *costliest = lm_costliest_row(detail);
 	const char *runtime = costliest ? runtime_of_site(c2c, costliest->site) : NULL;
 
 	if (!runtime)
 		return NULL;
-	LM_FOREACH_ROW(row, &c2c->detail, detail)
+	LM_FOREACH_ROW(row, detail)
 		if (!runtime_of_site(c2c, row->site))
 			strays += lm_c2c_count(&row->stats, LM_C2C_NR_ENTRIES);
 	return strays <= MAX(STRAY_SAMPLES, samples / STRAY_ONE_IN) ? runtime : NULL;

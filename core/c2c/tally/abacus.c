@@ -22,7 +22,8 @@ static int make_cell(struct lm_tally_store *store, struct lm_abacus *abacus, int
 	start = from < to ? (int64_t)abacus->first_id + from : id;
 	low = MIN(low, start);
 	end = MAX(end, start + to - from);
-	if (end - low > WIDTH_LIMIT)
+	abacus->scattered = end - low > WIDTH_LIMIT;
+	if (abacus->scattered)
 		return 0;
 	while (width < end - low)
 		width = MAX(2 * width, CROWD_WIDTH);
@@ -56,11 +57,12 @@ int lm_abacus_add_slowly(struct lm_tally_store *store, struct lm_abacus *abacus,
 	struct lm_tally_entry *entry;
 	uint32_t index;
 
-	/* Once an id has proved too far away, looking for room each time would seldom pay. */
 	if (!abacus->width)
 		abacus->tag = count.tag;
 	if (count.tag == abacus->tag && (count.first | count.second) <= LM_ABACUS_LIMIT &&
-	    !abacus->rest.count && make_cell(store, abacus, count.id))
+	    !abacus->scattered &&
+	    (uint32_t)count.id - (uint32_t)abacus->first_id >= abacus->width &&
+	    make_cell(store, abacus, count.id))
 		return -ENOMEM;
 	if (lm_abacus_add_to_cell(abacus, count))
 		return 0;
@@ -78,9 +80,8 @@ int lm_abacus_add_slowly(struct lm_tally_store *store, struct lm_abacus *abacus,
 	return 0;
 }
 
-const struct lm_abacus_count *lm_abacus_read(struct lm_abacus_reader *reader)
+bool lm_abacus_read_merged(struct lm_abacus_reader *reader, struct lm_abacus_count *count)
 {
-	struct lm_abacus_count *count = &reader->count;
 	const struct lm_abacus *abacus = reader->abacus;
 	const struct lm_tally *rest = &abacus->rest;
 	const struct lm_tally_entry *entry;
@@ -100,12 +101,33 @@ const struct lm_abacus_count *lm_abacus_read(struct lm_abacus_reader *reader)
 	} else if (cell_id != INT64_MAX) {
 		*count = (struct lm_abacus_count){ .id = (int32_t)cell_id };
 	} else {
-		return NULL;
+		return false;
 	}
 	/* A cell is emptied whenever its id goes to the rest, so it has the later tag. */
 	if (count->id == cell_id) {
 		count->tag = abacus->tag;
 		add_cell(count, abacus->cells[reader->cell++]);
 	}
-	return count;
+	return true;
+}
+
+int lm_abacus_to_tally(struct lm_arena *arena, const struct lm_abacus *abacus,
+		       struct lm_tally *tally)
+{
+	struct lm_tally_entry *entries;
+	uint32_t ids = 0;
+
+	for (uint32_t i = 0; i < abacus->width; i++)
+		ids += abacus->cells[i] != 0;
+	for (uint32_t i = 0; i < abacus->rest.count; i++)
+		ids += abacus->rest.entries[i].used;
+	entries = lm_arena_allocate(arena, ids, sizeof(*entries));
+	if (!entries)
+		return -ENOMEM;
+	*tally = (struct lm_tally){ .entries = entries };
+	LM_FOREACH_COUNT(count, abacus)
+		entries[tally->count++] = (struct lm_tally_entry){ count->id, count->tag, true,
+								   count->first, count->second };
+	tally->first_id = ids ? entries->id : 0;
+	return 0;
 }

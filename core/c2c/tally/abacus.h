@@ -19,6 +19,7 @@ struct lm_abacus {
 	int32_t first_id;
 	int32_t tag; /* that of every cell */
 	uint32_t width;
+	bool scattered; /* an id has proved too far away, so looking for room would seldom pay */
 	struct lm_tally rest;
 };
 
@@ -52,38 +53,45 @@ static inline bool lm_abacus_add_to_cell(struct lm_abacus *abacus, struct lm_aba
 static inline int lm_abacus_add(struct lm_tally_store *store, struct lm_abacus *abacus,
 				struct lm_abacus_count count)
 {
-	return lm_abacus_add_to_cell(abacus, count) ? 0
-						    : lm_abacus_add_slowly(store, abacus, count);
-}
-
-/* Starts to load the place where @id is likely to be. */
-static inline __attribute__((always_inline)) void lm_abacus_prefetch(const struct lm_abacus *abacus,
-								     int32_t id)
-{
-	uint32_t index = (uint32_t)id - (uint32_t)abacus->first_id;
-
-	if (index < abacus->width)
-		__builtin_prefetch(&abacus->cells[index]);
-	else
-		lm_tally_prefetch(&abacus->rest, id);
+	if (__builtin_expect(lm_abacus_add_to_cell(abacus, count), 1))
+		return 0;
+	return lm_abacus_add_slowly(store, abacus, count);
 }
 
 struct lm_abacus_reader {
 	const struct lm_abacus *abacus;
 	uint32_t cell;
 	uint32_t entry;
-	struct lm_abacus_count count;
 };
 
-/* The counts of the next id, or NULL. */
-const struct lm_abacus_count *lm_abacus_read(struct lm_abacus_reader *reader);
+/* The slow path of lm_abacus_read(). */
+bool lm_abacus_read_merged(struct lm_abacus_reader *reader, struct lm_abacus_count *count);
+
+/* Sets @count to the counts of the next id. False after the last. */
+static inline bool lm_abacus_read(struct lm_abacus_reader *reader, struct lm_abacus_count *count)
+{
+	const struct lm_abacus *abacus = reader->abacus;
+	uint32_t cell = 0;
+
+	if (abacus->rest.count)
+		return lm_abacus_read_merged(reader, count);
+	while (!cell && reader->cell < abacus->width)
+		cell = abacus->cells[reader->cell++];
+	*count = (struct lm_abacus_count){ (int32_t)((uint32_t)abacus->first_id + reader->cell - 1),
+					   abacus->tag, cell & LM_ABACUS_LIMIT,
+					   cell >> LM_ABACUS_SHIFT & LM_ABACUS_LIMIT };
+	return cell;
+}
 
 /* Loops with @count pointing at the counts of each id, in order. */
 #define LM_FOREACH_COUNT(count, of)                                                              \
 	for (struct lm_abacus_reader count##_reader = { .abacus = (of) }; count##_reader.abacus; \
 	     count##_reader.abacus = NULL)                                                       \
-		for (const struct lm_abacus_count *(count);                                      \
-		     ((count) = lm_abacus_read(&count##_reader));)
+		for (struct lm_abacus_count(count)[1]; lm_abacus_read(&count##_reader, count);)
+
+/* Makes a compact tally of the same counts, which must not grow. Returns 0 or -ENOMEM. */
+int lm_abacus_to_tally(struct lm_arena *arena, const struct lm_abacus *abacus,
+		       struct lm_tally *tally);
 
 /* At least as many as it has ids. */
 static inline size_t lm_abacus_room(const struct lm_abacus *abacus)

@@ -70,6 +70,12 @@ static inline int lm_line_key_of(struct lm_key_maker *maker, const struct lm_obs
 	return 0;
 }
 
+/* Cheap, and enough to tell most keys apart. */
+static inline uint64_t lm_line_key_sum(const struct lm_line_key *key)
+{
+	return key->position + key->memory;
+}
+
 /* A Bloom filter of keys, small enough for the first-level cache. Starts cleared. */
 struct lm_line_filter {
 	uint64_t words[(1 << LM_LINE_FILTER_BITS) / 64];
@@ -77,7 +83,7 @@ struct lm_line_filter {
 
 static inline size_t lm_line_filter_bit(const struct lm_line_key *key)
 {
-	return lm_hash_to_bits(key->position + key->memory, LM_LINE_FILTER_BITS);
+	return lm_hash_to_bits(lm_line_key_sum(key), LM_LINE_FILTER_BITS);
 }
 
 static inline void lm_line_filter_add(struct lm_line_filter *filter, const struct lm_line_key *key)

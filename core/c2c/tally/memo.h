@@ -3,6 +3,7 @@
 #define LM_C2C_MEMO_H
 
 #include "base/table.h"
+#include "language.h"
 
 #include <string.h>
 
@@ -26,11 +27,26 @@ static inline size_t lm_hash_to_bits(uint64_t value, unsigned int bits)
 	return value * 0x9e3779b97f4a7c15 >> (64 - bits);
 }
 
-static inline struct lm_memo_place lm_memo_place(struct lm_memo *memo, uint64_t hash)
+/* The sets that one group of keys uses: no more than it needs, so that they stay in the cache. */
+struct lm_memo_part {
+	uint32_t (*sets)[2];
+	size_t mask;
+};
+
+/* The parts of several groups may overlap, and one that has grown has forgotten its keys. */
+static inline struct lm_memo_part lm_memo_part(struct lm_memo *memo, size_t group, size_t keys)
+{
+	size_t size = MIN(4ULL << (63 - __builtin_clzll(keys | 8)), ARRAY_SIZE(memo->sets));
+
+	return (struct lm_memo_part){ &memo->sets[group * size % ARRAY_SIZE(memo->sets)],
+				      size - 1 };
+}
+
+static inline struct lm_memo_place lm_memo_place(struct lm_memo_part part, uint64_t hash)
 {
 	size_t bits = lm_hash_to_bits(hash, LM_MEMO_SET_BITS + LM_MEMO_TAG_BITS);
 
-	return (struct lm_memo_place){ memo->sets[bits >> LM_MEMO_TAG_BITS],
+	return (struct lm_memo_place){ part.sets[bits >> LM_MEMO_TAG_BITS & part.mask],
 				       bits % (1 << LM_MEMO_TAG_BITS) };
 }
 

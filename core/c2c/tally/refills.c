@@ -11,7 +11,7 @@
 void lm_refills_add(struct lm_refills *refills, const struct lm_line_key *key)
 {
 	struct lm_refill_slot *slot =
-		&refills->slots[lm_hash_to_bits(key->position + key->memory, LM_REFILL_SLOT_BITS)];
+		&refills->slots[lm_hash_to_bits(lm_line_key_sum(key), LM_REFILL_SLOT_BITS)];
 
 	if (!slot->lead)
 		slot->key = *key;

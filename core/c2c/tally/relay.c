@@ -1,180 +1,237 @@
 #include "c2c/tally/relay.h"
 
-#include "base/thread.h"
+#include "helper_thread.h"
 #include "language.h"
-#include "record/sorter.h"
 
-/* Waking a thread can take 100 us in a guest, and what it is handed should take far longer. */
-#define LEAST_LOAD (200 << 10)
-#define SLACK_LIMIT (16 << 10)
+/* In parcels. Each delivery fetches the counts of its track's lanes anew, so it should be large. */
+#define LEAST_LOAD 16
 /*
- * With so many bytes posted, the caller waits. Nothing of a round over all ring buffers is settled
- * before its end, so the two work at once only if such a round fits.
+ * With so many parcels posted, the caller stops filling more. Nothing of a round over all ring
+ * buffers is settled before its end, so the two work at once only if such a round fits.
  */
-#define POST_LIMIT (2 << 20)
-#define BACKLOG_LIMIT (256 << 20)
-#define BATCH_ITEMS 256
+#define POST_LIMIT 48
+/* A delivery waits for one new item for so many that the last passed over, to keep time linear. */
+#define PASSED_OVER_FOR_EACH 8
+#define BACKLOG_LIMIT (128 << 20)
 
-/* Items, and the time up to which they are all there. */
-struct load {
-	struct lm_sorter sorter;
-	uint64_t settled;
+struct track {
+	struct lm_parcel *posted, **posted_end;
+	size_t posted_count;
+	size_t wanted_count; /* for the next delivery */
+	uint64_t settled; /* up to this time, all items have been posted */
+	bool taken; /* by a thread that delivers, and has the depot to itself; or closed */
+	struct lm_depot depot;
 };
 
-/* Items go from load to load without a copy, and their memory comes back the same way. */
+/* Items stay in their parcel, which goes to a depot and comes back empty. */
 struct lm_relay {
 	size_t item_size;
-	struct load filling;
+	struct lm_parcel *filling[LM_RELAY_TRACKS];
+	uint64_t settled;
 	bool full;
 	bool tried;
 	bool threaded;
 	pthread_t thread;
+	int (*close)(void *user);
 
-	pthread_mutex_t lock; /* guards these four, and orders the items' contents */
+	alignas(LM_CACHE_LINE)
+		pthread_mutex_t lock; /* guards the rest, and the parcels' contents */
 	pthread_cond_t changed;
-	struct load posted;
-	size_t backlog; /* the bytes that were taken and are not settled */
-	bool closing;
+	struct lm_parcel *spares;
+	size_t posted_count;
+	size_t unsettled_count; /* the parcels that are posted or stored */
+	bool helping; /* the thread delivers */
+	bool ending;
 	int result;
-
-	/* The rest is the thread's while there is one. */
-	lm_relay_consumer *consume;
-	void *user;
-	const void *batch[BATCH_ITEMS];
-	size_t count;
-	struct load taken;
+	struct track tracks[LM_RELAY_TRACKS];
 };
 
-static int consume_batch(struct lm_relay *relay)
+struct lm_relay *lm_relay_new(size_t item_size, const struct lm_relay_crew *crew)
 {
-	size_t count = relay->count;
+	struct lm_relay *relay = aligned_alloc(alignof(struct lm_relay), sizeof(*relay));
 
-	relay->count = 0;
-	return relay->consume(relay->user, relay->batch, count);
-}
-
-static int gather(void *user, const struct lm_held_record *held, struct lm_error *err)
-{
-	struct lm_relay *relay = user;
-
-	(void)err;
-	relay->batch[relay->count++] = held->bytes;
-	return relay->count == BATCH_ITEMS ? consume_batch(relay) : 0;
-}
-
-struct lm_relay *lm_relay_new(size_t item_size, lm_relay_consumer *consume, void *user)
-{
-	struct lm_relay *relay = malloc(sizeof(*relay));
-
-	if (relay)
-		*relay = (struct lm_relay){ .item_size = item_size,
-					    .filling.settled = 1,
-					    .lock = PTHREAD_MUTEX_INITIALIZER,
-					    .changed = PTHREAD_COND_INITIALIZER,
-					    .consume = consume,
-					    .user = user,
-					    .taken.sorter = { .release = gather, .user = relay } };
+	if (!relay)
+		return NULL;
+	*relay = (struct lm_relay){ .item_size = item_size,
+				    .close = crew->close,
+				    .lock = PTHREAD_MUTEX_INITIALIZER,
+				    .changed = PTHREAD_COND_INITIALIZER };
+	for (size_t i = 0; i < LM_RELAY_TRACKS; i++)
+		relay->tracks[i] = (struct track){
+			.posted_end = &relay->tracks[i].posted,
+			.wanted_count = LEAST_LOAD,
+			.depot = { .item_size = item_size,
+				   .consume = crew->consume,
+				   .user = crew->users[i] },
+		};
 	return relay;
 }
 
-static int move_load(struct load *to, struct load *from)
+static size_t parcel_size(const struct lm_relay *relay)
 {
-	to->settled = from->settled;
-	return lm_sorter_absorb(&to->sorter, &from->sorter);
+	return sizeof(struct lm_parcel) + LM_PARCEL_ITEMS * relay->item_size;
 }
 
-static bool has_work(const struct lm_relay *relay)
+/* Of the tracks that are due a delivery, the one with most posted; or NULL. */
+static struct track *next_work(struct lm_relay *relay)
 {
-	return !relay->result && relay->posted.settled != relay->taken.settled;
+	struct track *next = NULL;
+
+	for (size_t i = 0; !relay->result && i < LM_RELAY_TRACKS; i++) {
+		struct track *track = &relay->tracks[i];
+
+		if (!track->taken &&
+		    (track->posted_count >= track->wanted_count || track->settled == UINT64_MAX) &&
+		    (!next || track->posted_count > next->posted_count))
+			next = track;
+	}
+	return next;
+}
+
+static void take_spares(struct lm_relay *relay, struct lm_depot *depot)
+{
+	while (depot->spares) {
+		struct lm_parcel *parcel = depot->spares;
+
+		depot->spares = parcel->next;
+		parcel->next = relay->spares;
+		relay->spares = parcel;
+		relay->unsettled_count--;
+	}
 }
 
 /* Called with the lock held, which it drops meanwhile. */
-static void consume_posted(struct lm_relay *relay)
+static void deliver(struct lm_relay *relay, struct track *track)
 {
-	int result = move_load(&relay->taken, &relay->posted);
+	struct lm_parcel *parcels = TAKE(track->posted);
+	struct lm_depot *depot = &track->depot;
+	const uint64_t time = track->settled;
+	const bool last = time == UINT64_MAX;
+	int result;
 
+	relay->posted_count -= track->posted_count;
+	track->posted_end = &track->posted;
+	track->posted_count = 0;
+	track->taken = true;
 	pthread_mutex_unlock(&relay->lock);
 	pthread_cond_signal(&relay->changed);
-	result = result ?:
-		 lm_sorter_flush(&relay->taken.sorter, relay->taken.settled, NULL) ?:
-		 consume_batch(relay);
+	result = lm_depot_store(depot, parcels) ?: lm_depot_deliver(depot, time);
+	if (last) {
+		lm_depot_release(depot);
+		result = result ?: relay->close(depot->user);
+	}
 	pthread_mutex_lock(&relay->lock);
+	take_spares(relay, depot);
+	track->taken = last;
+	track->wanted_count =
+		MAX(depot->passed_over / (PASSED_OVER_FOR_EACH * LM_PARCEL_ITEMS), LEAST_LOAD);
 	relay->result = relay->result ?: result;
-	relay->backlog = relay->taken.sorter.memory;
-	if (result)
-		pthread_cond_signal(&relay->changed);
-	lm_sorter_give_spares(&relay->taken.sorter, &relay->posted.sorter);
 }
 
-static void *consume_loads(void *argument)
+static void *help(void *argument)
 {
 	struct lm_relay *relay = argument;
 
 	pthread_mutex_lock(&relay->lock);
-	while (!relay->closing) {
-		if (has_work(relay))
-			consume_posted(relay);
-		else
+	for (struct track *track; (track = next_work(relay)) || !relay->ending;) {
+		if (!track) {
 			pthread_cond_wait(&relay->changed, &relay->lock);
+			continue;
+		}
+		relay->helping = true;
+		deliver(relay, track);
+		relay->helping = false;
+		pthread_cond_signal(&relay->changed);
 	}
 	pthread_mutex_unlock(&relay->lock);
 	return NULL;
 }
 
-static void stop_thread(struct lm_relay *relay)
+/* Called with the lock held. */
+static void post(struct lm_relay *relay, size_t index)
 {
-	if (!relay->threaded)
+	struct lm_parcel *parcel = TAKE(relay->filling[index]);
+	struct track *track = &relay->tracks[index];
+
+	track->settled = relay->settled;
+	if (!parcel)
 		return;
-	pthread_mutex_lock(&relay->lock);
-	relay->closing = true;
-	pthread_cond_signal(&relay->changed);
-	pthread_mutex_unlock(&relay->lock);
-	pthread_join(relay->thread, NULL);
-	relay->threaded = false;
+	*track->posted_end = parcel;
+	track->posted_end = &parcel->next;
+	track->posted_count++;
+	relay->posted_count++;
+	relay->unsettled_count++;
 }
 
-static int post(struct lm_relay *relay)
+/* Called with the lock held. Returns when the caller may fill another parcel. */
+static void keep_up(struct lm_relay *relay)
 {
-	bool wakes;
-	int result;
+	if (!relay->tried && next_work(relay)) {
+		relay->tried = true;
+		relay->threaded = start_helper_thread(&relay->thread, help, relay);
+	}
+	while (!relay->threaded || relay->posted_count >= POST_LIMIT) {
+		struct track *track = next_work(relay);
+
+		if (track)
+			deliver(relay, track);
+		else if (relay->helping)
+			pthread_cond_wait(&relay->changed, &relay->lock);
+		else
+			return;
+	}
+}
+
+/* Posts the parcel that a track was filling, if any, and begins another. NULL when out of memory.
+ */
+__attribute__((noinline)) static struct lm_parcel *change_parcel(struct lm_relay *relay,
+								 size_t index)
+{
+	struct lm_parcel *parcel;
+	bool wakes, failed;
 
 	pthread_mutex_lock(&relay->lock);
-	while (relay->threaded && has_work(relay) && relay->posted.sorter.memory >= POST_LIMIT)
-		pthread_cond_wait(&relay->changed, &relay->lock);
-	relay->result = relay->result ?: move_load(&relay->posted, &relay->filling);
-	lm_sorter_give_spares(&relay->posted.sorter, &relay->filling.sorter);
-	wakes = has_work(relay);
-	if (wakes && !relay->threaded)
-		consume_posted(relay);
-	relay->full = relay->backlog + relay->posted.sorter.memory > BACKLOG_LIMIT;
-	result = relay->result;
+	post(relay, index);
+	keep_up(relay);
+	wakes = next_work(relay);
+	failed = relay->result;
+	parcel = failed ? NULL : relay->spares;
+	if (parcel)
+		relay->spares = parcel->next;
+	relay->full = relay->unsettled_count * parcel_size(relay) > BACKLOG_LIMIT;
 	pthread_mutex_unlock(&relay->lock);
 	if (wakes)
 		pthread_cond_signal(&relay->changed);
-	return result;
+	if (!parcel && !failed)
+		parcel = aligned_alloc(LM_CACHE_LINE, parcel_size(relay));
+	if (parcel) {
+		parcel->next = NULL;
+		parcel->count = parcel->from = 0;
+	}
+	return relay->filling[index] = parcel;
 }
 
-void *lm_relay_place(struct lm_relay *relay, uint64_t time)
+void *lm_relay_place(struct lm_relay *relay, uint32_t lane, uint64_t time)
 {
-	struct load *load = &relay->filling;
-	uint64_t turn = time == UINT64_MAX ? load->settled : MAX(time, load->settled);
-	struct lm_held_record *held = lm_sorter_place(&load->sorter, turn, relay->item_size);
+	struct lm_parcel *parcel = relay->filling[lane % LM_RELAY_TRACKS];
+	size_t index;
+	char *item;
 
-	return held ? held->bytes : NULL;
+	if ((!parcel || parcel->count == LM_PARCEL_ITEMS) &&
+	    !(parcel = change_parcel(relay, lane % LM_RELAY_TRACKS)))
+		return NULL;
+	index = parcel->count++;
+	item = parcel->items + index * relay->item_size;
+	__builtin_prefetch(item + 16 * LM_CACHE_LINE, 1);
+	parcel->times[index] = MAX(time == UINT64_MAX ? 0 : time, relay->settled);
+	parcel->lanes[index] = lane;
+	return item;
 }
 
-int lm_relay_settle(struct lm_relay *relay, uint64_t time)
+void lm_relay_settle(struct lm_relay *relay, uint64_t time)
 {
-	struct load *load = &relay->filling;
-
-	if (lm_time_is_known(time))
-		load->settled = MAX(load->settled, time);
-	if (load->sorter.memory < LEAST_LOAD || lm_sorter_slack(&load->sorter) > SLACK_LIMIT)
-		return 0;
-	if (!relay->tried)
-		relay->threaded = lm_thread_start(&relay->thread, consume_loads, relay);
-	relay->tried = true;
-	return post(relay);
+	if (time != UINT64_MAX)
+		relay->settled = MAX(relay->settled, time);
 }
 
 bool lm_relay_is_full(const struct lm_relay *relay)
@@ -182,29 +239,41 @@ bool lm_relay_is_full(const struct lm_relay *relay)
 	return relay->full;
 }
 
-static void drop_items(struct lm_relay *relay)
+/* Called with the lock held, which it drops. Both threads first do what is due. */
+static void end(struct lm_relay *relay)
 {
-	lm_sorter_clear(&relay->filling.sorter);
-	lm_sorter_clear(&relay->posted.sorter);
-	lm_sorter_clear(&relay->taken.sorter);
+	relay->ending = true;
+	pthread_cond_signal(&relay->changed);
+	for (struct track *track; (track = next_work(relay));)
+		deliver(relay, track);
+	pthread_mutex_unlock(&relay->lock);
+	if (relay->threaded)
+		pthread_join(relay->thread, NULL);
+	relay->threaded = false;
+	lm_parcels_free(TAKE(relay->spares));
 }
 
 int lm_relay_finish(struct lm_relay *relay)
 {
-	int result;
-
-	stop_thread(relay);
-	relay->filling.settled = UINT64_MAX;
-	result = post(relay);
-	drop_items(relay);
-	return result;
+	relay->settled = UINT64_MAX;
+	pthread_mutex_lock(&relay->lock);
+	for (size_t i = 0; i < LM_RELAY_TRACKS; i++)
+		post(relay, i);
+	end(relay);
+	return relay->result;
 }
 
 void lm_relay_free(struct lm_relay *relay)
 {
 	if (!relay)
 		return;
-	stop_thread(relay);
-	drop_items(relay);
+	pthread_mutex_lock(&relay->lock);
+	relay->result = -ECANCELED;
+	end(relay);
+	for (size_t i = 0; i < LM_RELAY_TRACKS; i++) {
+		free(relay->filling[i]);
+		lm_parcels_free(relay->tracks[i].posted);
+		lm_depot_release(&relay->tracks[i].depot);
+	}
 	free(relay);
 }

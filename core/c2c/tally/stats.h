@@ -46,21 +46,15 @@ struct lm_c2c_stats {
 	struct lm_tally tally; /* by class: samples, and their latencies added up */
 };
 
-static inline int lm_stats_add_in(struct lm_tally_store *store, struct lm_c2c_stats *stats,
-				  int class, uint64_t latency)
+static inline int lm_stats_add(struct lm_c2c_stats *stats, int class, uint64_t latency)
 {
-	struct lm_tally_entry *entry = lm_tally_in(store, &stats->tally, class);
+	struct lm_tally_entry *entry = lm_tally_at(&stats->tally, class);
 
 	if (!entry)
 		return -ENOMEM;
 	entry->first++;
 	entry->second += latency;
 	return 0;
-}
-
-static inline int lm_stats_add(struct lm_c2c_stats *stats, int class, uint64_t latency)
-{
-	return lm_stats_add_in(NULL, stats, class, latency);
 }
 
 #endif

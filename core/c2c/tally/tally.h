@@ -56,16 +56,6 @@ static inline struct lm_tally_entry *lm_tally_at(struct lm_tally *tally, int32_t
 	return lm_tally_in(NULL, tally, id);
 }
 
-/* Starts to load the part of @tally in which @id is likely to be. */
-static inline __attribute__((always_inline)) void lm_tally_prefetch(const struct lm_tally *tally,
-								    int32_t id)
-{
-	uint32_t guess = (uint32_t)id - (uint32_t)tally->first_id;
-
-	if (guess < tally->count)
-		__builtin_prefetch(&tally->entries[guess].first);
-}
-
 /* Drops the unused entries. Do this before reading the ids. */
 void lm_tally_compact(struct lm_tally *tally);
 

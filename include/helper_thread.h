@@ -1,13 +1,17 @@
-#include "base/thread.h"
+/* Threads on which a part of a call's work is done. */
+#ifndef LINESMAN_HELPER_THREAD_H
+#define LINESMAN_HELPER_THREAD_H
 
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdbool.h>
 
 /*
  * The scheduler takes a guest's idle CPU for one that the host has preempted, and leaves a new
  * thread beside its parent for milliseconds. Returns false when there is nowhere else.
  */
-static bool place_elsewhere(pthread_attr_t *attributes)
+static inline bool place_elsewhere(pthread_attr_t *attributes)
 {
 	int here = sched_getcpu();
 	cpu_set_t allowed;
@@ -19,7 +23,12 @@ static bool place_elsewhere(pthread_attr_t *attributes)
 	       !pthread_attr_setaffinity_np(attributes, sizeof(allowed), &allowed);
 }
 
-bool lm_thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument)
+/*
+ * Starts a thread that takes none of the caller's signals. False when it could not, or when there
+ * is no second CPU to run it on: the caller then does the work itself.
+ */
+static inline bool start_helper_thread(pthread_t *thread, void *(*run)(void *argument),
+				       void *argument)
 {
 	pthread_attr_t attributes;
 	sigset_t all, before;
@@ -35,3 +44,5 @@ bool lm_thread_start(pthread_t *thread, void *(*run)(void *argument), void *argu
 	pthread_attr_destroy(&attributes);
 	return started;
 }
+
+#endif
