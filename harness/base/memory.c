@@ -2,7 +2,13 @@
 
 #include "base/diagnostics.h"
 
+#include <malloc.h>
 #include <string.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE (2 << 20)
+/* Only address space. Where pages are 64 KiB, a huge one is 512 MiB, and none must fit. */
+#define HUGE_HEAP (256 << 20)
 
 static void *or_exit(void *allocated)
 {
@@ -67,4 +73,27 @@ void *array_append(void *array, size_t *count, size_t size)
 		memcpy(array, &elements, sizeof(elements));
 	}
 	return memset(elements + (*count)++ * size, 0, size);
+}
+
+/* glibc has a switch for this, but reads it only from the environment. */
+void use_huge_pages(void)
+{
+	static void *volatile up_to_huge_page;
+	size_t gap;
+	char *heap;
+
+	/* One heap for all threads, which grows now and stays so. Another allocator refuses. */
+	if (mallopt(M_ARENA_MAX, 1) != 1)
+		return;
+	mallopt(M_TRIM_THRESHOLD, 2 * HUGE_HEAP);
+	mallopt(M_MMAP_THRESHOLD, HUGE_PAGE);
+	mallopt(M_MMAP_MAX, 0);
+	heap = malloc(HUGE_HEAP);
+	mallopt(M_MMAP_MAX, INT_MAX);
+	if (!heap)
+		return;
+	gap = -(uintptr_t)heap % HUGE_PAGE;
+	madvise(heap + gap, HUGE_HEAP - HUGE_PAGE, MADV_HUGEPAGE);
+	up_to_huge_page = realloc(heap, gap + 1);
+	(void)up_to_huge_page;
 }

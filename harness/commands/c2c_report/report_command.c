@@ -129,6 +129,7 @@ static int report_file(struct lm_context *context, const struct settings *settin
 
 	if (settings->html && lm_output_open(settings->html, &page_options, &page, &err))
 		return fail_output(&err);
+	use_huge_pages();
 	if (lm_c2c_read_file(context, style->input, &options, &c2c, &err) ||
 	    report_new(c2c, style, &report, &err))
 		return FAIL(EXIT_BAD_INPUT, "%s", err.message);

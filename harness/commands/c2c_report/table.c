@@ -92,6 +92,7 @@ static void add_row(struct table *table, struct subject subject)
 		row->excess += length - width;
 		size += length + 1;
 	}
+	table->has_stacks |= subject.access && subject.access->stack_count;
 	row->subject = subject;
 	row->cells = at = xmalloc(size);
 	for (size_t i = 0; i < table->columns.count; i++) {
@@ -116,6 +117,8 @@ struct table *access_table_new(const struct report *report, size_t first, size_t
 	for (size_t index = first; index < first + count; index++) {
 		AUTOFREE const struct lm_c2c_access **accesses = report_accesses(report, index);
 
+		for (size_t i = 0; accesses[i]; i++)
+			__builtin_prefetch(accesses[i]->stats);
 		for (size_t i = 0; accesses[i]; i++)
 			add_row(table, (struct subject){ report, index, report->lines[index],
 							 accesses[i] });

@@ -16,6 +16,7 @@ struct table {
 	size_t *widths;
 	struct table_row *rows;
 	size_t row_count;
+	bool has_stacks; /* some access in it does */
 };
 
 /* How many bytes at the start of @text need no escaping, which is slow. */

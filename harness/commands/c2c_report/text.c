@@ -5,12 +5,15 @@
 #include "commands/c2c_report/statistics.h"
 #include "commands/c2c_report/table.h"
 #include "commands/c2c_report/verdict.h"
+#include "helper_thread.h"
 #include "input/json_fields.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #define PAGE_WIDTH 100
+/* With so many accesses, their table is worth making on a second thread. */
+#define MANY_ACCESSES 1000
 #define BANNER "================================================="
 #define RULE "  ----------------------------------------------------------------------\n"
 
@@ -149,9 +152,9 @@ static void print_line_heading(FILE *out, const struct report *report, size_t in
 		line->address);
 }
 
-static void print_pareto(FILE *out, const struct report *report)
+static void print_pareto(FILE *out, const struct table *table)
 {
-	AUTO(table) *table = access_table_new(report, 0, report->line_count);
+	const struct report *report = table->report;
 	size_t row = 0;
 
 	print_banner(out, "Shared Cache Line Distribution Pareto");
@@ -162,20 +165,49 @@ static void print_pareto(FILE *out, const struct report *report)
 		print_line_heading(out, report, index);
 		for (; row < table->row_count && table->rows[row].subject.index == index; row++) {
 			print_table_row(out, table, row, "         ");
-			print_call_graph(out, table->rows[row].subject.access,
-					 &report->style.call_graph, "            | ");
+			if (table->has_stacks)
+				print_call_graph(out, table->rows[row].subject.access,
+						 &report->style.call_graph, "            | ");
 		}
 		fputc('\n', out);
 	}
 }
 
+static void *make_pareto(void *argument)
+{
+	const struct report *report = argument;
+
+	return access_table_new(report, 0, report->line_count);
+}
+
+static bool has_many_accesses(const struct report *report)
+{
+	size_t count = 0;
+
+	for (size_t index = 0; index < report->line_count; index++)
+		count += report->lines[index]->access_count;
+	return count >= MANY_ACCESSES;
+}
+
 void print_report(FILE *out, const struct report *report)
 {
+	bool has_tables =
+		!report->style.totals_only && (!is_inferred(report->totals) || report->line_count);
+	pthread_t helper;
+	bool helped = has_tables && has_many_accesses(report) &&
+		      start_helper_thread(&helper, make_pareto, (void *)report);
+	void *pareto;
+
 	print_verdict(out, report);
 	print_findings(out, report);
 	print_statistics(out, report);
-	if (report->style.totals_only || (is_inferred(report->totals) && !report->line_count))
+	if (!has_tables)
 		return;
 	print_line_table(out, report);
-	print_pareto(out, report);
+	if (helped)
+		pthread_join(helper, &pareto);
+	else
+		pareto = make_pareto((void *)report);
+	print_pareto(out, pareto);
+	table_free(pareto);
 }

@@ -39,6 +39,8 @@ struct usage line_usage(const struct lm_c2c_line *line)
 	AUTOFREE size_t *taken = xcalloc(line->access_count + 1, sizeof(*taken));
 	struct usage usage = { 0 };
 
+	for (size_t i = 0; i < line->access_count; i++)
+		__builtin_prefetch(line->accesses[i]->threads);
 	for (int64_t tid = INT64_MIN, next; tid != INT64_MAX; tid = next) {
 		next = INT64_MAX;
 		for (size_t i = 0; i < line->access_count; i++) {
