@@ -82,8 +82,11 @@ void lm_c2c_free(struct lm_c2c *c2c)
 	if (!c2c)
 		return;
 	lm_relay_free(c2c->relay);
-	for (size_t track = 0; track < LM_RELAY_TRACKS; track++)
+	for (size_t track = 0; track < LM_RELAY_TRACKS; track++) {
 		lm_detail_counter_release(&c2c->counters[track]);
+		lm_arena_release(&c2c->crowds[track].threads);
+		lm_pool_release(&c2c->crowds[track].pool);
+	}
 	for (size_t i = 0; i < c2c->lines.count; i++)
 		lm_line_detail_release(((struct lm_line *)lm_table_at(&c2c->lines, i))->detail);
 	lm_table_release(&c2c->classes.classes);

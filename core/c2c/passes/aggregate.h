@@ -22,8 +22,6 @@
 #include "record/skim.h"
 #include "sample/detachment.h"
 
-#define LM_RECENT_THREAD_BITS 12
-
 /* A line that the survey has met. */
 struct lm_line {
 	struct lm_line_key key;
@@ -85,6 +83,7 @@ struct lm_c2c {
 	struct lm_table heap_objects;
 	struct lm_table waits;
 	struct lm_line_detail *details;
+	size_t detail_count;
 	struct lm_relay *relay; /* to @counters */
 	struct lm_detail_counter counters[LM_RELAY_TRACKS];
 
@@ -112,7 +111,11 @@ struct lm_c2c {
 	size_t kept_count;
 	struct lm_c2c_finding **findings;
 	size_t finding_count;
-	const struct lm_c2c_thread *recent_threads[1 << LM_RECENT_THREAD_BITS];
+	struct lm_crowd_store {
+		struct lm_arena
+			threads; /* side by side, since all accesses point at the same few */
+		struct lm_pool pool;
+	} crowds[LM_RELAY_TRACKS];
 	struct lm_pool pool;
 };
 

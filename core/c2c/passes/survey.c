@@ -199,7 +199,6 @@ int lm_c2c_choose_lines(struct lm_c2c *c2c)
 	struct lm_line *lines = (struct lm_line *)c2c->lines.entries;
 	struct lm_line_detail *details;
 	uint64_t total = 0;
-	size_t chosen = 0;
 
 	if (!c2c->begun)
 		lm_c2c_begin(c2c);
@@ -210,9 +209,9 @@ int lm_c2c_choose_lines(struct lm_c2c *c2c)
 		total += lines[i].metric;
 	for (size_t i = 0; i < c2c->lines.count; i++) {
 		lines[i].listed = deserves_listing(c2c, &lines[i], total);
-		chosen += lines[i].listed || lines[i].kept;
+		c2c->detail_count += lines[i].listed || lines[i].kept;
 	}
-	c2c->details = details = lm_c2c_allocate(c2c, chosen, sizeof(*details));
+	c2c->details = details = lm_c2c_allocate(c2c, c2c->detail_count, sizeof(*details));
 	if (!details)
 		return -ENOMEM;
 	for (size_t i = 0; i < c2c->lines.count; i++) {

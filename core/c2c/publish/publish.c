@@ -2,6 +2,7 @@
 #include "c2c/publish/publish.h"
 
 #include "c2c/passes/count.h"
+#include "c2c/publish/crowd.h"
 #include "c2c/publish/findings.h"
 #include "c2c/publish/naming.h"
 #include "c2c/publish/publish_access.h"
@@ -41,8 +42,6 @@ static int sum_line(struct lm_c2c *c2c, const struct lm_line *line)
 	detail->stats.set = &c2c->classes;
 	LM_FOREACH_ROW(row, detail) {
 		__builtin_prefetch(&row->key);
-		__builtin_prefetch(row->threads.cells);
-		__builtin_prefetch(row->cpus.cells);
 		if (lm_tally_merge(&detail->stats.tally, &row->stats.tally))
 			return -ENOMEM;
 	}
@@ -143,20 +142,18 @@ static int name_sites(struct lm_c2c *c2c)
 static int publish_lines(struct lm_c2c *c2c)
 {
 	struct lm_line *lines = (struct lm_line *)c2c->lines.entries;
-	size_t chosen = 0;
 
 	for (size_t i = 0; i < c2c->spreads.count; i++)
 		c2c->total_metric += lm_spread_unlisted_cost(&c2c->spreads.all[i]);
 	for (size_t i = 0; i < c2c->lines.count; i++) {
 		struct lm_line *line = &lines[i];
 
-		chosen += line->detail != NULL;
 		c2c->total_metric += line->metric;
 		c2c->totals.shared_lines +=
 			line->shared && (line->detail || !lm_c2c_is_inferred(c2c));
 	}
-	c2c->listed = lm_c2c_allocate(c2c, chosen, sizeof(*c2c->listed));
-	c2c->kept = lm_c2c_allocate(c2c, chosen, sizeof(*c2c->kept));
+	c2c->listed = lm_c2c_allocate(c2c, c2c->detail_count, sizeof(*c2c->listed));
+	c2c->kept = lm_c2c_allocate(c2c, c2c->detail_count, sizeof(*c2c->kept));
 	if (!c2c->listed || !c2c->kept || name_sites(c2c))
 		return -ENOMEM;
 	/* One line at a time, so that its rows are fetched from memory once. */
@@ -332,7 +329,7 @@ int lm_c2c_publish(struct lm_c2c *c2c)
 	totals->detached |= c2c->detachment.found.tid != 0;
 	totals->truncated = c2c->reader && lm_reader_summary(c2c->reader)->truncated;
 	failed = publish_events(c2c) || lm_c2c_rule_on_lines(c2c) || publish_lines(c2c) ||
-		 lm_c2c_publish_findings(c2c);
+		 lm_c2c_publish_crowds(c2c) || lm_c2c_publish_findings(c2c);
 	lm_resolver_stop_reading_ahead(c2c->resolver);
 	if (failed)
 		return -ENOMEM;

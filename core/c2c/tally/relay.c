@@ -5,6 +5,8 @@
 
 /* In parcels. Each delivery fetches the counts of its track's lanes anew, so it should be large. */
 #define LEAST_LOAD 16
+/* In a guest, waking a thread costs the caller as much as filling a parcel or two. */
+#define WAKING_LOAD (LM_RELAY_TRACKS * LEAST_LOAD)
 /*
  * With so many parcels posted, the caller stops filling more. Nothing of a round over all ring
  * buffers is settled before its end, so the two work at once only if such a round fits.
@@ -193,7 +195,7 @@ __attribute__((noinline)) static struct lm_parcel *change_parcel(struct lm_relay
 	pthread_mutex_lock(&relay->lock);
 	post(relay, index);
 	keep_up(relay);
-	wakes = next_work(relay);
+	wakes = relay->posted_count >= WAKING_LOAD && next_work(relay);
 	failed = relay->result;
 	parcel = failed ? NULL : relay->spares;
 	if (parcel)

@@ -265,32 +265,38 @@ int column_list_add(struct column_list *list, const char *names, enum lm_c2c_evi
 	return 0;
 }
 
-const char *column_text(const struct column *column, const struct subject *subject,
-			struct cell *cell)
+/* Writes backwards from @at, and returns the start. */
+static char *spell_as(enum column_kind kind, uint64_t number, char *at)
 {
-	char *at = &cell->digits[sizeof(cell->digits) - 1];
-	uint64_t number;
-
-	cell->words = column->text ? column->text(subject) : NULL;
-	if (cell->words)
-		return cell->words;
-	*at = '\0';
-	number = column->number(subject, column->argument);
-	if (column->kind == COLUMN_ID && (int64_t)number < 0)
-		return "-1";
-	if (column->kind == COLUMN_ADDRESS) {
+	if (kind == COLUMN_ID && (int64_t)number < 0)
+		return memcpy(at - 2, "-1", sizeof("-1"));
+	if (kind == COLUMN_ADDRESS) {
 		at = spell_number(at, number, 16, 1);
 		*--at = 'x';
 		*--at = '0';
 		return at;
 	}
-	if (column->kind == COLUMN_PERCENT) {
+	if (kind == COLUMN_PERCENT) {
 		*--at = '%';
 		at = spell_number(at, number % 100, 10, 2);
 		*--at = '.';
 		number /= 100;
 	}
 	return spell_number(at, number, 10, 1);
+}
+
+void cell_fill(struct cell *cell, const struct column *column, const struct subject *subject)
+{
+	char *end = &cell->digits[sizeof(cell->digits) - 1];
+
+	cell->text = cell->words = column->text ? column->text(subject) : NULL;
+	if (cell->words) {
+		cell->length = strlen(cell->words);
+		return;
+	}
+	*end = '\0';
+	cell->text = spell_as(column->kind, column->number(subject, column->argument), end);
+	cell->length = end - cell->text;
 }
 
 void cell_release(struct cell *cell)

@@ -66,13 +66,14 @@ static inline char *spell_number(char *end, uint64_t number, unsigned int base, 
 /* Room for a cell's text. A number needs no allocation. */
 struct cell {
 	const char *text;
+	size_t length;
+	size_t width; /* for a table to set */
 	char digits[32];
 	char *words;
 };
 
-/* A cell's raw text, which lasts until cell_release(). */
-const char *column_text(const struct column *column, const struct subject *subject,
-			struct cell *cell);
+/* Gives @cell its raw text, which lasts until cell_release(). */
+void cell_fill(struct cell *cell, const struct column *column, const struct subject *subject);
 void cell_release(struct cell *cell);
 
 /* Negative when @left comes first. */

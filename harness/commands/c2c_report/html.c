@@ -38,9 +38,9 @@ static void add_table_row(json_t *table, const struct column_list *list, struct 
 
 	for (size_t i = 0; i < list->count; i++) {
 		__attribute__((cleanup(cell_release))) struct cell cell;
-		const char *text = column_text(list->columns[i], &subject, &cell);
 
-		PUSH(cells, json_pack("{so sb}", "text", json_text(text), "words",
+		cell_fill(&cell, list->columns[i], &subject);
+		PUSH(cells, json_pack("{so sb}", "text", json_text(cell.text), "words",
 				      list->columns[i]->kind == COLUMN_TEXT));
 	}
 	if (subject.access)

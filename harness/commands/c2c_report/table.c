@@ -61,42 +61,42 @@ static struct table *table_new(const struct report *report, struct column_list c
 	return table;
 }
 
-/* Returns the text's length. @cell then has it, escaped. */
-static size_t make_cell(const struct column *column, const struct subject *subject,
-			struct cell *cell, size_t *width)
+/* Returns the columns that the text takes. */
+static size_t escape_cell(struct cell *cell)
 {
 	char *escaped;
 
-	cell->text = column_text(column, subject, cell);
-	*width = strlen(cell->text);
-	if (!cell->words || !cell->words[plain_length(cell->words)])
-		return *width;
+	if (!cell->words || plain_length(cell->words) == cell->length)
+		return cell->length;
 	cell->text = escaped = escape_text(cell->words);
 	free(cell->words);
 	cell->words = escaped;
-	*width = text_width(escaped);
-	return strlen(escaped);
+	cell->length = strlen(escaped);
+	return text_width(escaped);
 }
 
 static void add_row(struct table *table, struct subject subject)
 {
-	AUTOFREE struct cell *cells = xmalloc(table->columns.count * sizeof(*cells));
+	const size_t count = table->columns.count;
+	AUTOFREE struct cell *cells = xmalloc(count * sizeof(*cells));
 	struct table_row *row = APPEND(table->rows, table->row_count);
-	size_t size = 0, width;
+	size_t size = 0;
 	char *at;
 
-	for (size_t i = 0; i < table->columns.count; i++) {
-		size_t length = make_cell(table->columns.columns[i], &subject, &cells[i], &width);
-
-		table->widths[i] = MAX(table->widths[i], width);
-		row->excess += length - width;
-		size += length + 1;
+	for (size_t i = 0; i < count; i++) {
+		cell_fill(&cells[i], table->columns.columns[i], &subject);
+		cells[i].width = escape_cell(&cells[i]);
+		table->widths[i] = MAX(table->widths[i], cells[i].width);
+		row->excess += cells[i].length - cells[i].width;
+		size += cells[i].length;
 	}
 	table->has_stacks |= subject.access && subject.access->stack_count;
 	row->subject = subject;
-	row->cells = at = xmalloc(size);
-	for (size_t i = 0; i < table->columns.count; i++) {
-		at = stpcpy(at, cells[i].text) + 1;
+	row->cells = xmalloc(count * sizeof(*row->cells) + size);
+	at = (char *)&row->cells[count];
+	for (size_t i = 0; i < count; i++) {
+		row->cells[i] = (struct cell_size){ cells[i].length, cells[i].width };
+		at = mempcpy(at, cells[i].text, cells[i].length);
 		cell_release(&cells[i]);
 	}
 }
@@ -213,21 +213,21 @@ void print_table_row(FILE *out, const struct table *table, size_t index, const c
 {
 	const struct table_row *row = &table->rows[index];
 	size_t size = row->excess + 1, start = 0, end = 0;
-	const char *cell = row->cells;
+	const char *cell = (const char *)&row->cells[table->columns.count];
 	AUTOFREE char *line = NULL;
 
 	for (size_t i = 0; i < table->columns.count; i++)
 		size += table->widths[i] + GAP;
 	line = memset(xmalloc(size), ' ', size);
 	for (size_t i = 0; i < table->columns.count; i++) {
-		size_t length = strlen(cell);
-		size_t padding = table->widths[i] - (row->excess ? text_width(cell) : length);
+		size_t length = row->cells[i].length;
+		size_t padding = table->widths[i] - row->cells[i].width;
 		size_t at = start + (is_left_aligned(table, i) ? 0 : padding);
 
 		if (length)
 			end = (char *)mempcpy(line + at, cell, length) - line;
 		start += length + padding + GAP;
-		cell += length + 1;
+		cell += length;
 	}
 	line[end] = '\n';
 	fputs(margin, out);

@@ -4,9 +4,14 @@
 
 #include "commands/c2c_report/report.h"
 
+struct cell_size {
+	uint32_t length;
+	uint32_t width;
+};
+
 struct table_row {
 	struct subject subject;
-	char *cells; /* escaped and terminated, one after another */
+	struct cell_size *cells; /* followed by their escaped texts, with nothing between */
 	size_t excess; /* of their bytes over their columns */
 };
 
