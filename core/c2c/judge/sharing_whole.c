@@ -129,6 +129,8 @@ int lm_judge_finish(struct lm_judge *judge, const struct lm_watched *kin,
 
 	if (lm_judge_close_window(judge))
 		return -ENOMEM;
+	free(judge->sightings.all);
+	judge->sightings = (struct lm_sightings){ 0 };
 	if (judge->moments) {
 		judge->watched.apart =
 			lm_moments_apart(judge->moments, bytes_with_several_writers(judge));

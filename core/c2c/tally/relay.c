@@ -213,7 +213,12 @@ __attribute__((noinline)) static struct lm_parcel *change_parcel(struct lm_relay
 	return relay->filling[index] = parcel;
 }
 
-void *lm_relay_place(struct lm_relay *relay, uint32_t lane, uint64_t time)
+/* The other CPU read the parcel last. Only PREFETCHW takes a line from it in one step. */
+#ifdef __x86_64__
+__attribute__((target("prfchw")))
+#endif
+void *
+lm_relay_place(struct lm_relay *relay, uint32_t lane, uint64_t time)
 {
 	struct lm_parcel *parcel = relay->filling[lane % LM_RELAY_TRACKS];
 	size_t index;
@@ -225,6 +230,8 @@ void *lm_relay_place(struct lm_relay *relay, uint32_t lane, uint64_t time)
 	index = parcel->count++;
 	item = parcel->items + index * relay->item_size;
 	__builtin_prefetch(item + 16 * LM_CACHE_LINE, 1);
+	__builtin_prefetch(&parcel->times[index] + 24, 1);
+	__builtin_prefetch(&parcel->lanes[index] + 32, 1);
 	parcel->times[index] = MAX(time == UINT64_MAX ? 0 : time, relay->settled);
 	parcel->lanes[index] = lane;
 	return item;

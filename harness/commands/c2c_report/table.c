@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define GAP 2
+#define BLOCK_SIZE (64 << 10)
 
 /* The columns that valid UTF-8 takes, with one for each character. */
 static size_t text_width(const char *text)
@@ -51,6 +52,7 @@ static struct table *table_new(const struct report *report, struct column_list c
 
 	table->report = report;
 	table->columns = columns;
+	table->scratch = xcalloc(columns.count, sizeof(*table->scratch));
 	table->widths = xcalloc(columns.count, sizeof(*table->widths));
 	for (size_t i = 0; i < columns.count; i++)
 		table->widths[i] = MAX(columns.columns[i]->width, strlen(heading_of(table, i)));
@@ -75,10 +77,22 @@ static size_t escape_cell(struct cell *cell)
 	return text_width(escaped);
 }
 
+/* On a second thread, a malloc() for each row would keep waiting for the first one's. */
+static struct cell_size *take_room(struct table *table, size_t size)
+{
+	size = roundup(size, sizeof(struct cell_size));
+	if (!table->block_count || size > table->room) {
+		table->room = MAX(size, BLOCK_SIZE);
+		*APPEND(table->blocks, table->block_count) = xmalloc(table->room);
+	}
+	table->room -= size;
+	return (void *)(table->blocks[table->block_count - 1] + table->room);
+}
+
 static void add_row(struct table *table, struct subject subject)
 {
 	const size_t count = table->columns.count;
-	AUTOFREE struct cell *cells = xmalloc(count * sizeof(*cells));
+	struct cell *cells = table->scratch;
 	struct table_row *row = APPEND(table->rows, table->row_count);
 	size_t size = 0;
 	char *at;
@@ -92,7 +106,7 @@ static void add_row(struct table *table, struct subject subject)
 	}
 	table->has_stacks |= subject.access && subject.access->stack_count;
 	row->subject = subject;
-	row->cells = xmalloc(count * sizeof(*row->cells) + size);
+	row->cells = take_room(table, count * sizeof(*row->cells) + size);
 	at = (char *)&row->cells[count];
 	for (size_t i = 0; i < count; i++) {
 		row->cells[i] = (struct cell_size){ cells[i].length, cells[i].width };
@@ -130,8 +144,10 @@ void table_free(struct table *table)
 {
 	if (!table)
 		return;
-	for (size_t row = 0; row < table->row_count; row++)
-		free(table->rows[row].cells);
+	for (size_t i = 0; i < table->block_count; i++)
+		free(table->blocks[i]);
+	free(table->blocks);
+	free(table->scratch);
 	free(table->rows);
 	free(table->widths);
 	free(table);

@@ -22,6 +22,10 @@ struct table {
 	struct table_row *rows;
 	size_t row_count;
 	bool has_stacks; /* some access in it does */
+	struct cell *scratch; /* for the row that is being added */
+	char **blocks; /* that hold the rows' cells */
+	size_t block_count;
+	size_t room; /* left at the start of the last */
 };
 
 /* How many bytes at the start of @text need no escaping, which is slow. */

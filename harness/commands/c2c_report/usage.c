@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #define RARE_ONE_IN 20
+#define POINTERS_IN_CACHE_LINE 8
 
 /* A write shows a thread's part better than a read does, and more samples better than fewer. */
 static bool shows_better(const struct lm_c2c_thread *thread, const struct lm_c2c_thread *other)
@@ -33,24 +34,33 @@ static void add_touch(struct usage *usage, const struct lm_c2c_access *access,
 	touch->contends |= thread->contends;
 }
 
+struct cursor {
+	const struct lm_c2c_thread *const *next, *const *end;
+};
+
 /* Merges the accesses' lists of threads, which are sorted by tid. */
 struct usage line_usage(const struct lm_c2c_line *line)
 {
-	AUTOFREE size_t *taken = xcalloc(line->access_count + 1, sizeof(*taken));
+	AUTOFREE struct cursor *cursors = xcalloc(line->access_count, sizeof(*cursors));
 	struct usage usage = { 0 };
 
-	for (size_t i = 0; i < line->access_count; i++)
-		__builtin_prefetch(line->accesses[i]->threads);
+	for (size_t i = 0; i < line->access_count; i++) {
+		const struct lm_c2c_access *access = line->accesses[i];
+
+		cursors[i] =
+			(struct cursor){ access->threads, access->threads + access->thread_count };
+		for (size_t at = 0; at < access->thread_count; at += POINTERS_IN_CACHE_LINE)
+			__builtin_prefetch(&access->threads[at]);
+	}
 	for (int64_t tid = INT64_MIN, next; tid != INT64_MAX; tid = next) {
 		next = INT64_MAX;
 		for (size_t i = 0; i < line->access_count; i++) {
-			const struct lm_c2c_access *access = line->accesses[i];
+			struct cursor *cursor = &cursors[i];
 
-			if (taken[i] < access->thread_count &&
-			    access->threads[taken[i]]->tid == tid)
-				add_touch(&usage, access, access->threads[taken[i]++]);
-			if (taken[i] < access->thread_count)
-				next = MIN(next, access->threads[taken[i]]->tid);
+			if (cursor->next < cursor->end && (*cursor->next)->tid == tid)
+				add_touch(&usage, line->accesses[i], *cursor->next++);
+			if (cursor->next < cursor->end)
+				next = MIN(next, (*cursor->next)->tid);
 		}
 	}
 	return usage;
