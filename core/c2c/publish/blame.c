@@ -84,12 +84,13 @@ static int add_suspects(const struct lm_c2c *c2c, struct suspects *suspects,
 	if (!lm_c2c_count(&row->stats, LM_C2C_STORE) || lm_c2c_count(&row->stats, LM_C2C_LOCKS))
 		return 0;
 	LM_FOREACH_COUNT(thread, &row->threads) {
-		double pressure = thread->second ? pressure_of(c2c, line, row, thread->id) : 0;
+		double pressure =
+			thread.count.second ? pressure_of(c2c, line, row, thread.count.id) : 0;
 
-		if (lm_coverage_is_in_crowd(&c2c->coverage, thread->id)) {
+		if (lm_coverage_is_in_crowd(&c2c->coverage, thread.count.id)) {
 			crowd.pressure += pressure;
 			members += pressure > 0;
-		} else if (add_suspect(suspects, (struct suspect){ thread->id, row,
+		} else if (add_suspect(suspects, (struct suspect){ thread.count.id, row,
 								   &line->judgement, pressure })) {
 			return -ENOMEM;
 		}

@@ -55,7 +55,8 @@ static const struct lm_tally_entry *describe_thread(const struct lm_c2c *c2c,
 }
 
 /* A thread has the same small counts in many accesses, and those then share one description. */
-static const struct lm_c2c_thread *publish_thread(struct maker *maker, struct lm_c2c_thread thread)
+static const struct lm_c2c_thread *publish_thread(struct maker *maker, struct lm_c2c_thread thread,
+						  size_t name_number)
 {
 	uint64_t mixed = (uint32_t)thread.tid ^ thread.reads << 24 ^ thread.writes << 44;
 	const struct lm_c2c_thread **recent = &maker->recent_threads[lm_hash_to_bits(
@@ -68,6 +69,7 @@ static const struct lm_c2c_thread *publish_thread(struct maker *maker, struct lm
 	    known->contends == thread.contends)
 		return known;
 	made = lm_arena_allocate(&maker->store.threads, 1, sizeof(*made));
+	thread.name = lm_c2c_thread_name(maker->c2c, name_number);
 	if (made)
 		*made = thread;
 	return *recent = made;
@@ -85,20 +87,20 @@ static int publish_threads(struct maker *maker, const struct lm_judgement *judge
 	if (!list)
 		return -ENOMEM;
 	access->threads = list;
-	LM_FOREACH_COUNT(count, &row->threads) {
+	LM_FOREACH_COUNT(at, &row->threads) {
 		const struct lm_tally_entry *about =
-			describe_thread(c2c, judgement, known, count->id);
+			describe_thread(c2c, judgement, known, at.count.id);
 		const struct lm_c2c_thread thread = {
-			.pid = count->tag,
-			.tid = count->id,
-			.name = about ? lm_c2c_thread_name(c2c, about->first - 1) : NULL,
-			.reads = count->first,
-			.writes = count->second,
+			.pid = at.count.tag,
+			.tid = at.count.id,
+			.reads = at.count.first,
+			.writes = at.count.second,
 			.contends = access->checks_nil ? judgement->party_count
 						       : about && about->second >> bit & 1,
 		};
 
-		if (!about || !(list[access->thread_count++] = publish_thread(maker, thread)))
+		if (!about || !(list[access->thread_count++] =
+					publish_thread(maker, thread, about->first - 1)))
 			return -ENOMEM;
 	}
 	return 0;
@@ -142,14 +144,14 @@ static int publish_nodes(struct maker *maker, const struct lm_row *row,
 	size_t count = 0;
 
 	LM_FOREACH_COUNT(cpu, &row->cpus) {
-		struct lm_tally_entry *sum = lm_tally_at(&sums, node_of(maker->c2c, cpu->id));
+		struct lm_tally_entry *sum = lm_tally_at(&sums, node_of(maker->c2c, cpu.count.id));
 
 		if (!sum || !cpus)
 			return -ENOMEM;
-		sum->first += cpu->first;
-		sum->second += cpu->second;
-		if (cpu->id >= 0 && cpu->id < LM_CPU_LIMIT)
-			cpus[count++].number = cpu->id;
+		sum->first += cpu.count.first;
+		sum->second += cpu.count.second;
+		if (cpu.count.id >= 0 && cpu.count.id < LM_CPU_LIMIT)
+			cpus[count++].number = cpu.count.id;
 	}
 	lm_tally_compact(&sums);
 	list = allocate(maker, sums.count, sizeof(*list));

@@ -120,7 +120,7 @@ static int by_offset(const void *a, const void *b)
 static bool has_thread(const struct lm_row *row, pid_t tid)
 {
 	LM_FOREACH_COUNT(thread, &row->threads) {
-		if (thread->id == tid)
+		if (thread.count.id == tid)
 			return true;
 	}
 	return false;
@@ -144,7 +144,7 @@ static bool is_superseded(const struct lm_line_detail *detail, const struct lm_r
 	if (!row->key.inexact)
 		return false;
 	LM_FOREACH_COUNT(thread, &row->threads) {
-		if (!is_placed_within(detail, row, thread->id))
+		if (!is_placed_within(detail, row, thread.count.id))
 			return false;
 	}
 	return true;

@@ -80,35 +80,33 @@ int lm_abacus_add_slowly(struct lm_tally_store *store, struct lm_abacus *abacus,
 	return 0;
 }
 
-bool lm_abacus_read_merged(struct lm_abacus_reader *reader, struct lm_abacus_count *count)
+struct lm_abacus_reader lm_abacus_read_merged(const struct lm_abacus *abacus, uint32_t cell,
+					      uint32_t entry)
 {
-	const struct lm_abacus *abacus = reader->abacus;
 	const struct lm_tally *rest = &abacus->rest;
-	const struct lm_tally_entry *entry;
+	struct lm_abacus_count count;
 	int64_t cell_id;
 
-	while (reader->cell < abacus->width && !abacus->cells[reader->cell])
-		reader->cell++;
-	while (reader->entry < rest->count && !rest->entries[reader->entry].used)
-		reader->entry++;
-	cell_id =
-		reader->cell < abacus->width ? (int64_t)abacus->first_id + reader->cell : INT64_MAX;
-	entry = reader->entry < rest->count ? &rest->entries[reader->entry] : NULL;
-	if (entry && entry->id <= cell_id) {
-		*count = (struct lm_abacus_count){ entry->id, entry->tag, entry->first,
-						   entry->second };
-		reader->entry++;
+	while (cell < abacus->width && !abacus->cells[cell])
+		cell++;
+	while (entry < rest->count && !rest->entries[entry].used)
+		entry++;
+	cell_id = cell < abacus->width ? (int64_t)abacus->first_id + cell : INT64_MAX;
+	if (entry < rest->count && rest->entries[entry].id <= cell_id) {
+		const struct lm_tally_entry *own = &rest->entries[entry++];
+
+		count = (struct lm_abacus_count){ own->id, own->tag, own->first, own->second };
 	} else if (cell_id != INT64_MAX) {
-		*count = (struct lm_abacus_count){ .id = (int32_t)cell_id };
+		count = (struct lm_abacus_count){ .id = (int32_t)cell_id };
 	} else {
-		return false;
+		return (struct lm_abacus_reader){ .ended = true };
 	}
 	/* A cell is emptied whenever its id goes to the rest, so it has the later tag. */
-	if (count->id == cell_id) {
-		count->tag = abacus->tag;
-		add_cell(count, abacus->cells[reader->cell++]);
+	if (count.id == cell_id) {
+		count.tag = abacus->tag;
+		add_cell(&count, abacus->cells[cell++]);
 	}
-	return true;
+	return (struct lm_abacus_reader){ cell, entry, false, count };
 }
 
 int lm_abacus_to_tally(struct lm_arena *arena, const struct lm_abacus *abacus,
@@ -125,9 +123,10 @@ int lm_abacus_to_tally(struct lm_arena *arena, const struct lm_abacus *abacus,
 	if (!entries)
 		return -ENOMEM;
 	*tally = (struct lm_tally){ .entries = entries };
-	LM_FOREACH_COUNT(count, abacus)
-		entries[tally->count++] = (struct lm_tally_entry){ count->id, count->tag, true,
-								   count->first, count->second };
+	LM_FOREACH_COUNT(at, abacus)
+		entries[tally->count++] =
+			(struct lm_tally_entry){ at.count.id, at.count.tag, true, at.count.first,
+						 at.count.second };
 	tally->first_id = ids ? entries->id : 0;
 	return 0;
 }

@@ -58,36 +58,39 @@ static inline int lm_abacus_add(struct lm_tally_store *store, struct lm_abacus *
 	return lm_abacus_add_slowly(store, abacus, count);
 }
 
+/* Where a reader is. It is passed by value, so that a loop keeps it in registers. */
 struct lm_abacus_reader {
-	const struct lm_abacus *abacus;
 	uint32_t cell;
 	uint32_t entry;
+	bool ended;
+	struct lm_abacus_count count;
 };
 
 /* The slow path of lm_abacus_read(). */
-bool lm_abacus_read_merged(struct lm_abacus_reader *reader, struct lm_abacus_count *count);
+struct lm_abacus_reader lm_abacus_read_merged(const struct lm_abacus *abacus, uint32_t cell,
+					      uint32_t entry);
 
-/* Sets @count to the counts of the next id. False after the last. */
-static inline bool lm_abacus_read(struct lm_abacus_reader *reader, struct lm_abacus_count *count)
+/* Goes on to the next id. @reader starts cleared. */
+static inline struct lm_abacus_reader lm_abacus_read(const struct lm_abacus *abacus,
+						     struct lm_abacus_reader reader)
 {
-	const struct lm_abacus *abacus = reader->abacus;
 	uint32_t cell = 0;
 
 	if (abacus->rest.count)
-		return lm_abacus_read_merged(reader, count);
-	while (!cell && reader->cell < abacus->width)
-		cell = abacus->cells[reader->cell++];
-	*count = (struct lm_abacus_count){ (int32_t)((uint32_t)abacus->first_id + reader->cell - 1),
-					   abacus->tag, cell & LM_ABACUS_LIMIT,
-					   cell >> LM_ABACUS_SHIFT & LM_ABACUS_LIMIT };
-	return cell;
+		return lm_abacus_read_merged(abacus, reader.cell, reader.entry);
+	while (!cell && reader.cell < abacus->width)
+		cell = abacus->cells[reader.cell++];
+	reader.ended = !cell;
+	reader.count =
+		(struct lm_abacus_count){ (int32_t)((uint32_t)abacus->first_id + reader.cell - 1),
+					  abacus->tag, cell & LM_ABACUS_LIMIT,
+					  cell >> LM_ABACUS_SHIFT & LM_ABACUS_LIMIT };
+	return reader;
 }
 
-/* Loops with @count pointing at the counts of each id, in order. */
-#define LM_FOREACH_COUNT(count, of)                                                              \
-	for (struct lm_abacus_reader count##_reader = { .abacus = (of) }; count##_reader.abacus; \
-	     count##_reader.abacus = NULL)                                                       \
-		for (struct lm_abacus_count(count)[1]; lm_abacus_read(&count##_reader, count);)
+/* Loops with @at.count being the counts of each id, in order. */
+#define LM_FOREACH_COUNT(at, abacus) \
+	for (struct lm_abacus_reader(at) = { 0 }; !((at) = lm_abacus_read(abacus, at)).ended;)
 
 /* Makes a compact tally of the same counts, which must not grow. Returns 0 or -ENOMEM. */
 int lm_abacus_to_tally(struct lm_arena *arena, const struct lm_abacus *abacus,

@@ -82,8 +82,9 @@ static void check_abacus(int32_t lowest, int32_t spacing, uint32_t ids, uint64_t
 		added.second += expected[index].second;
 		expected[index] = added;
 	}
-	LM_FOREACH_COUNT(count, &abacus)
-		wrong += listed == ids || memcmp(count, &expected[listed++], sizeof(*count)) != 0;
+	LM_FOREACH_COUNT(at, &abacus)
+		wrong += listed == ids ||
+			 memcmp(&at.count, &expected[listed++], sizeof(at.count)) != 0;
 	cr_assert(!wrong && listed == ids && lm_abacus_room(&abacus) >= ids, "from %d", lowest);
 	lm_arena_release(&store.arena);
 }
