@@ -83,17 +83,25 @@ static int add_named_thread(struct lm_snapshot *snapshot, struct lm_snapshot_rea
 	return 0;
 }
 
+/* Returns the name's length or a negative errno. */
+static ssize_t read_name(int fd, const char *path, char *text, size_t size)
+{
+	ssize_t length = read_start(fd, path, text, size);
+
+	if (length > 0 && text[length - 1] == '\n')
+		text[--length] = '\0';
+	return length;
+}
+
 static int add_thread(struct lm_snapshot *snapshot, struct lm_snapshot_reader *reader, int tasks_fd,
 		      pid_t tid)
 {
 	char path[32], text[80];
 	int prefix_length = snprintf(path, sizeof(path), "%d/comm", tid) - (int)strlen("comm");
-	ssize_t length = read_start(tasks_fd, path, text, sizeof(text));
+	ssize_t length = read_name(tasks_fd, path, text, sizeof(text));
 
 	if (length < 0)
 		return (int)length;
-	if (length && text[length - 1] == '\n')
-		length--;
 	path[prefix_length] = '\0';
 	return add_named_thread(snapshot, reader, tasks_fd, path, tid,
 				(struct lm_bytes){ text, length });
@@ -178,8 +186,14 @@ static int take_process(struct lm_snapshot *snapshot, struct lm_snapshot_reader 
 
 	if (ret == LM_NOT_IN_TABLE)
 		return read_process(snapshot, reader, process_fd, tids, tid_count);
-	if (ret || !has_memory)
+	if (ret)
 		return ret;
+	/* /proc adds its work to a worker's name. */
+	if (!has_memory && starts_with(snapshot->threads->name, "kworker/"))
+		ret = (int)read_name(process_fd, "comm", snapshot->threads->name,
+				     sizeof(snapshot->threads->name));
+	if (!has_memory)
+		return MIN(ret, 0);
 	return take_mappings_result(
 		snapshot, lm_snapshot_read_mappings(snapshot, process_fd, &reader->options));
 }

@@ -130,10 +130,9 @@ int lm_task_table_fill(struct lm_snapshot_reader *reader, int process_fd, const 
 	bool with_namespaces = !reader->options.no_namespaces;
 	struct perf_ns_link_info pid_namespace;
 
-	/* /proc adds its work to a worker's name. It also decides whose namespaces we may see. */
-	if (!count || starts_with(leader->name, "kworker/") ||
-	    (with_namespaces &&
-	     !lm_snapshot_read_pid_namespace(reader, process_fd, &pid_namespace)))
+	/* /proc decides whose namespaces we may see. */
+	if (!count || (with_namespaces &&
+		       !lm_snapshot_read_pid_namespace(reader, process_fd, &pid_namespace)))
 		return LM_NOT_IN_TABLE;
 	snapshot->threads = calloc(count, sizeof(*snapshot->threads));
 	if (!snapshot->threads)

@@ -9,6 +9,7 @@
 
 #include <criterion/criterion.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -152,6 +153,35 @@ static int count_resident(void *count, const struct lm_record *record, struct lm
 	*(size_t *)count +=
 		record->type == PERF_RECORD_COMM && starts_with(record->comm.name, "r\n");
 	return 0;
+}
+
+/* "kworker/0:1-events" is what /proc makes of the task's own "kworker/0:1". */
+static int count_worker(void *count, const struct lm_record *record, struct lm_error *error)
+{
+	(void)error;
+	*(size_t *)count += record->type == PERF_RECORD_COMM &&
+			    !fnmatch("kworker/*:*[-+]*", record->comm.name, 0) &&
+			    !strchr(record->comm.name, '\n');
+	return 0;
+}
+
+static size_t workers_with_work(const char *procfs)
+{
+	LM_OPTIONS(lm_context_options, place, .procfs = procfs);
+	AUTO(lm_context) *context = NULL;
+	size_t count = 0;
+
+	assert_ok(lm_context_new(&place, &context, &err));
+	assert_ok(lm_synth_machine(context, NULL, (struct lm_sink){ count_worker, &count }, &err));
+	return count;
+}
+
+Test(synth_threads, a_kernel_worker_is_named_with_its_work)
+{
+	if (!workers_with_work("/proc/."))
+		cr_skip_test("no kernel worker can be seen here");
+	start_residents(0, RESIDENTS);
+	cr_assert_gt(workers_with_work(NULL), 0);
 }
 
 static void *pass_by(void *delay)
