@@ -162,13 +162,17 @@ int lm_reader_offer_sample(struct lm_reader *reader, const struct lm_held_record
 			   const void *bytes, struct lm_error *err)
 {
 	const struct lm_event_plan *plan = lm_event_plan(held->event);
-	const struct lm_sample_run run = { bytes,      1,	   plan,
-					   held->time, held->time, reader->sorter.settled };
+	const struct lm_sample_run run = { .words = bytes,
+					   .count = 1,
+					   .plan = plan,
+					   .oldest = held->time,
+					   .newest = held->time,
+					   .settled = reader->sorter.settled };
 
 	if (held->size != plan->fixed.size || reader->stream.swap ||
 	    (uintptr_t)bytes % sizeof(uint64_t))
 		return 1;
-	return offer_run(reader, &run, err);
+	return offer_run(reader, &run, err) ?: lm_reader_limit_held(reader, err);
 }
 
 static int take_run(struct lm_reader *reader, const struct lm_sample_run *run, struct lm_error *err)

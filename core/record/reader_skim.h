@@ -9,8 +9,7 @@ int lm_reader_skim(struct lm_reader *reader, struct lm_error *err);
 
 /*
  * Offers the skimmer a timed sample that came alone, as the first of each window does. Held whole,
- * it would make all notes wait for their exact turn. Returns 1 when the sample is left to the
- * screen.
+ * it would make all notes wait for their exact turn. Returns 1 when it is left to the screen.
  */
 int lm_reader_offer_sample(struct lm_reader *reader, const struct lm_held_record *held,
 			   const void *bytes, struct lm_error *err);

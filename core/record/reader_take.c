@@ -224,7 +224,7 @@ static int screen_sample(struct lm_reader *reader, const struct lm_held_record *
 		return 1;
 	ret = lm_reader_offer_sample(reader, held, frame->bytes, err);
 	if (ret <= 0)
-		return ret ?: lm_reader_limit_held(reader, err);
+		return ret;
 	if (lm_reader_decode(reader, held->event, frame->bytes, frame->size, &record, NULL))
 		return 1;
 	record.file_offset = frame->offset;

@@ -23,8 +23,7 @@ struct lm_sample_run {
 struct lm_skimmer {
 	/* Returns 0 when it has dealt with @run, 1 to leave all of it to the screen, or -ENOMEM. */
 	int (*take)(void *user, const struct lm_sample_run *run);
-	/* Gets each note in its turn among the records, though not among the notes. 0 or -ENOMEM.
-	 */
+	/* Gets each note in its turn among records, though not among notes. 0 or -ENOMEM. */
 	int (*recall)(void *user, const void *note);
 };
 

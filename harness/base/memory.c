@@ -2,9 +2,11 @@
 
 #include "base/diagnostics.h"
 
+#include <limits.h>
 #include <malloc.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #define HUGE_PAGE (2 << 20)
 /* Only address space. Where pages are 64 KiB, a huge one is 512 MiB, and none must fit. */
@@ -79,9 +81,13 @@ void *array_append(void *array, size_t *count, size_t size)
 void use_huge_pages(void)
 {
 	static void *volatile up_to_huge_page;
+	struct rlimit space;
 	size_t gap;
 	char *heap;
 
+	/* Under `ulimit -v`, the space may be needed for mapping files. */
+	if (getrlimit(RLIMIT_AS, &space) || space.rlim_cur != RLIM_INFINITY)
+		return;
 	/* One heap for all threads, which grows now and stays so. Another allocator refuses. */
 	if (mallopt(M_ARENA_MAX, 1) != 1)
 		return;

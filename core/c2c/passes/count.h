@@ -64,8 +64,7 @@ static inline struct lm_line *lm_c2c_find_line(struct lm_c2c *c2c, struct lm_mem
 static inline int lm_c2c_count_anywhere(struct lm_c2c *c2c, const struct lm_observation *seen,
 					const struct lm_line_key *key, const struct lm_line *line)
 {
-	/* Only a load has a source. From there, on a line that is not shared, it may be a refill.
-	 */
+	/* Only a load has a source. From there, on an unshared line, it may be a refill. */
 	if (lm_class_at(&c2c->classes, seen->class)->source == LM_C2C_FROM_FILL_BUFFER &&
 	    seen->access.address && !(line && line->shared))
 		lm_refills_add(&c2c->refills, key);

@@ -7,7 +7,7 @@
 /* Consecutive samples of a line that the judge hears together: see lm_line_detail.stride. */
 #define STRETCH 32
 
-/* What holds for all samples of one call, where no store to a row can be taken to change it. */
+/* What holds for all samples of one call. As a local, it is not read anew after each store. */
 struct batch {
 	struct lm_detail_counter *counter;
 	struct lm_line_detail *line;
@@ -38,8 +38,7 @@ INLINED struct lm_row_key key_of(const struct batch *batch, const struct lm_hot_
 	};
 }
 
-/* In this form the compiler keeps @key in registers. Stored in parts and loaded whole, it stalls.
- */
+/* In this form @key stays in registers. Stored in parts and loaded whole, it would stall. */
 INLINED bool has_key(const struct lm_row *row, struct lm_row_key key)
 {
 	const struct lm_row_key *own = &row->key;
@@ -206,8 +205,8 @@ INLINED int count_sample(const struct batch *batch, const struct lm_hot_sample *
  */
 INLINED int count_batch(const struct batch batch, const struct lm_lane_item *samples, size_t count)
 {
-	struct lm_row *rows[LM_LANE_BATCH], *const all =
-						    (struct lm_row *)batch.counter->rows.entries;
+	struct lm_row *const all = (struct lm_row *)batch.counter->rows.entries;
+	struct lm_row *rows[LM_LANE_BATCH];
 
 	for (size_t i = 0; i < count; i++) {
 		rows[i] = all + lm_memo_guess(memo_of(&batch, key_of(&batch, samples[i].item)));
@@ -216,9 +215,9 @@ INLINED int count_batch(const struct batch batch, const struct lm_lane_item *sam
 		__builtin_prefetch(&rows[i]->classes.width);
 	}
 	for (size_t i = 0; i < count; i++) {
-		if ((!batch.line->row_count ||
-		     !has_key(rows[i], key_of(&batch, samples[i].item))) &&
-		    !(rows[i] = find_row(batch, samples[i].item)))
+		if (!batch.line->row_count || !has_key(rows[i], key_of(&batch, samples[i].item)))
+			rows[i] = find_row(batch, samples[i].item);
+		if (!rows[i])
 			return -ENOMEM;
 		__builtin_prefetch(rows[i]->threads.cells);
 		__builtin_prefetch(rows[i]->cpus.cells);
@@ -249,7 +248,7 @@ int lm_detail_count(void *user, uint32_t line, const struct lm_lane_item *sample
 	if (lm_array_reserve(&rows->entries, &rows->capacity, rows->count + count,
 			     rows->entry_size))
 		return -ENOMEM;
-	/* The commonest case gets a copy of its own, in which those two are constants. */
+	/* The commonest case gets a copy of its own, in which @by and @inferred are constants. */
 	if (counter->coalesce == LM_C2C_BY_IADDR && !counter->inferred)
 		return count_batch(batch, samples, count);
 	batch.by = counter->coalesce;

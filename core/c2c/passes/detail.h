@@ -130,8 +130,7 @@ struct lm_detail_counter {
 	struct lm_memo memo;
 };
 
-/* What the relay calls, with a counter. Rows can be read, and lines are judged, once it is closed.
- */
+/* What the relay calls, with a counter. Closing it finishes its rows and judges its lines. */
 int lm_detail_count(void *user, uint32_t line, const struct lm_lane_item *samples, size_t count);
 int lm_detail_close(void *user);
 

@@ -22,10 +22,9 @@ static inline const struct lm_kind_slot *lm_c2c_kind_slot(struct lm_c2c *c2c, ui
 {
 	const struct lm_kind_slot *slot = lm_kind_slot(c2c->kinds, data_source);
 
-	return __builtin_expect(slot->data_source == data_source, 1) ||
-			       !lm_c2c_learn_kind(c2c, data_source)
-		       ? slot
-		       : NULL;
+	if (__builtin_expect(slot->data_source == data_source, 1))
+		return slot;
+	return lm_c2c_learn_kind(c2c, data_source) ? NULL : slot;
 }
 
 #endif

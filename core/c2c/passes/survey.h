@@ -9,8 +9,7 @@ void lm_c2c_begin(struct lm_c2c *c2c);
 /* Whether the line of @address overlaps a `keep` range. */
 bool lm_c2c_keeps(const struct lm_c2c *c2c, uint64_t address, pid_t pid);
 
-/* The line of @seen, which has its data mapping. It moves when another is met. NULL without memory.
- */
+/* The line of @seen, which has its data mapping, until another is met. NULL without memory. */
 static inline struct lm_line *lm_c2c_meet_line(struct lm_c2c *c2c,
 					       const struct lm_observation *seen)
 {

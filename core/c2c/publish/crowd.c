@@ -35,8 +35,9 @@ static void *allocate(struct maker *maker, size_t count, size_t size)
 }
 
 /*
- * What the accesses of one line have in common for each thread, found once: by tid, the thread's
- * name and the bytes on which the judge saw it while the line was contended.
+ * What the accesses of one line have in common for each thread, found once: by tid, the number
+ * of the thread's name plus one, and the bytes on which the judge saw it while the line was
+ * contended.
  */
 static const struct lm_tally_entry *describe_thread(const struct lm_c2c *c2c,
 						    const struct lm_judgement *judgement,
@@ -90,17 +91,19 @@ static int publish_threads(struct maker *maker, const struct lm_judgement *judge
 	LM_FOREACH_COUNT(at, &row->threads) {
 		const struct lm_tally_entry *about =
 			describe_thread(c2c, judgement, known, at.count.id);
-		const struct lm_c2c_thread thread = {
+		struct lm_c2c_thread thread = {
 			.pid = at.count.tag,
 			.tid = at.count.id,
 			.reads = at.count.first,
 			.writes = at.count.second,
-			.contends = access->checks_nil ? judgement->party_count
-						       : about && about->second >> bit & 1,
 		};
 
-		if (!about || !(list[access->thread_count++] =
-					publish_thread(maker, thread, about->first - 1)))
+		if (!about)
+			return -ENOMEM;
+		thread.contends =
+			access->checks_nil ? judgement->party_count : about->second >> bit & 1;
+		list[access->thread_count] = publish_thread(maker, thread, about->first - 1);
+		if (!list[access->thread_count++])
 			return -ENOMEM;
 	}
 	return 0;
@@ -114,8 +117,7 @@ static int node_of(const struct lm_c2c *c2c, int cpu)
 	return place ? place->node : -1;
 }
 
-/* Those of @count interned @cpus that are on @node. Thousands of accesses have the same few sets.
- */
+/* Those of @count interned @cpus that are on @node. Many accesses have the same few sets. */
 static const struct lm_cpu_map *cpus_on(struct maker *maker, const struct lm_cpu *cpus,
 					size_t count, int64_t node, struct lm_cpu *scratch)
 {

@@ -249,8 +249,7 @@ static const char *blind_reason(const struct lm_c2c *c2c)
 	return of_cpu;
 }
 
-/* The time on lines that several threads use, one writing, apart from each line's costliest bytes.
- */
+/* The time on lines that several threads use, one writing, beside each line's costliest bytes. */
 static uint64_t cost_of_divided_lines(const struct lm_c2c *c2c)
 {
 	uint64_t cost = 0;

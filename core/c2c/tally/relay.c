@@ -184,8 +184,7 @@ static void keep_up(struct lm_relay *relay)
 	}
 }
 
-/* Posts the parcel that a track was filling, if any, and begins another. NULL when out of memory.
- */
+/* Posts the parcel that a track was filling, if any, and begins another. NULL without memory. */
 __attribute__((noinline)) static struct lm_parcel *change_parcel(struct lm_relay *relay,
 								 size_t index)
 {

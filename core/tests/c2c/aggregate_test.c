@@ -324,7 +324,7 @@ static char *describe(const struct lm_c2c *c2c)
 {
 	const struct lm_c2c_totals *totals = lm_c2c_totals(c2c);
 	const struct lm_c2c_line *line;
-	char *text = "";
+	char *text = text_of("%f", lm_c2c_mean_latency(totals->stats, LM_C2C_LATENCY_LOAD));
 
 	for (int counter = 0; lm_c2c_counter_name(counter); counter++)
 		text = text_of("%s %lu/%lu", text,
@@ -337,7 +337,10 @@ static char *describe(const struct lm_c2c *c2c)
 	return text;
 }
 
-/* A file's samples are mostly counted out of turn. That must not show when mappings change. */
+/*
+ * A file's samples are mostly counted out of turn, and through caches. That must not show when
+ * mappings change, or when there are more data sources than a cache holds.
+ */
 Test(c2c_aggregate, a_file_of_many_rounds_counts_as_its_records_fed_in_order_do)
 {
 	struct generator *generator =
@@ -355,7 +358,9 @@ Test(c2c_aggregate, a_file_of_many_rounds_counts_as_its_records_fed_in_order_do)
 		GENERATE_ACCESS(generator, .pid = 100, .cpu = random_below(&state, 3), .ip = CODE,
 				.address = DATA + page * 4096 + line * 64,
 				.physical = PHYSICAL_ADDRESS(0, random_below(&state, 2)),
-				.served = line < 4 && i % 3 ? SERVED_LOCAL_HITM : SERVED_L1);
+				.served = line < 4 && i % 3 ? SERVED_LOCAL_HITM : SERVED_L1,
+				.data_source = i % 16 ? 0 : random_below(&state, 1ULL << 40),
+				.latency = random_below(&state, 1000));
 	}
 	generator_close(generator);
 
