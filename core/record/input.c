@@ -4,15 +4,13 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "language.h"
+#include "record/read_ahead.h"
 #include "temporary.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
-
-/* Two of the longest record, and well within a second-level cache. */
-#define WINDOW_SIZE (128 << 10)
 
 void lm_input_release(struct lm_input *input)
 {
@@ -38,8 +36,8 @@ static int make_room(struct lm_input *input)
 		input->start -= consumed;
 		input->end -= consumed;
 	}
-	return lm_array_reserve(&input->buffer, &input->capacity, MAX(input->end + 1, WINDOW_SIZE),
-				1);
+	return lm_array_reserve(&input->buffer, &input->capacity,
+				MAX(input->end + 1, LM_WINDOW_SIZE), 1);
 }
 
 int lm_input_fill(struct lm_input *input, uint64_t size, struct lm_error *err)
@@ -51,9 +49,12 @@ int lm_input_fill(struct lm_input *input, uint64_t size, struct lm_error *err)
 
 		if (offset >= input->limit)
 			break;
+		wanted = input->ahead ? lm_read_ahead_take(input->ahead, input) : SIZE_MAX;
+		if (!wanted)
+			continue;
 		if (make_room(input))
 			return LM_FAIL_MEMORY(err);
-		wanted = MIN(input->capacity - input->end, input->limit - offset);
+		wanted = MIN(MIN(wanted, input->capacity - input->end), input->limit - offset);
 		got = input->seekable ? pread(input->fd, input->buffer + input->end, wanted,
 					      (off_t)(input->origin + offset))
 				      : read(input->fd, input->buffer + input->end, wanted);

@@ -7,6 +7,9 @@
 
 #include <linesman/record.h>
 
+/* Two of the longest record, and well within a second-level cache. */
+#define LM_WINDOW_SIZE (128 << 10)
+
 struct lm_input {
 	int fd; /* borrowed */
 	bool seekable;
@@ -17,6 +20,7 @@ struct lm_input {
 	size_t capacity;
 	size_t start, end; /* the bytes not yet consumed */
 	uint64_t buffer_offset;
+	struct lm_read_ahead *ahead; /* borrowed, or NULL */
 };
 
 void lm_input_release(struct lm_input *input);

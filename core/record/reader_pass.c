@@ -1,5 +1,6 @@
 /* One pass over a recording, and the account of its damage. */
 #include "base/error.h"
+#include "record/read_ahead.h"
 #include "record/reader_folder.h"
 #include "record/reader_skim.h"
 #include "record/reader_take.h"
@@ -81,7 +82,11 @@ int lm_reader_read_screened(struct lm_reader *reader, struct lm_sink screen, str
 	lm_stream_seek(&reader->stream, reader->data_start, reader->data_end);
 	reader->stream.input.keep = false;
 	ret = lm_reader_begin_taking(reader, screen, sink, err);
+	/* Without a skimmer, the copying is too small a part of the work. */
+	if (reader->skimmer.take)
+		reader->stream.input.ahead = lm_read_ahead_new(&reader->stream.input);
 	ret = ret ?: take_file(reader, err);
+	lm_read_ahead_free(TAKE(reader->stream.input.ahead));
 	ret = ret ?: lm_reader_take_parts(reader, err);
 	ret = lm_reader_end_taking(reader, ret, err);
 	if (!ret)

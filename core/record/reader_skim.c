@@ -8,6 +8,9 @@
 #include "base/error.h"
 #include "record/reader_take.h"
 
+/* In bytes. A block that was read ahead is in the other CPU's cache. */
+#define FETCH_AHEAD 2048
+
 void lm_reader_set_skimmer(struct lm_reader *reader, struct lm_skimmer skimmer)
 {
 	reader->skimmer = skimmer;
@@ -77,6 +80,7 @@ static size_t count_alike(const struct lm_recording *recording, const uint64_t *
 	for (; at < end && (*at & compared) == wanted && at[time] >= newest; at += stride) {
 		const struct lm_event_plan *own = id_word ? plan_of(recording, at, id_word) : plan;
 
+		__builtin_prefetch((const char *)at + FETCH_AHEAD);
 		if (!own || own->sample_type != type)
 			break;
 		newest = at[time];

@@ -40,12 +40,25 @@ void lm_visit_mark(struct lm_visit *visit, unsigned int line_size,
 	visit->writes |= writes;
 }
 
+/* Hundreds of lines fill theirs at once, and a window is small: doubling would waste much. */
+static int grow(struct lm_sightings *sightings)
+{
+	const size_t least_step = 8, longest_step = 128;
+	size_t capacity =
+		sightings->capacity + MIN(MAX(sightings->capacity, least_step), longest_step);
+	struct lm_sighting *all = reallocarray(sightings->all, capacity, sizeof(*all));
+
+	if (!all)
+		return -ENOMEM;
+	sightings->all = all;
+	sightings->capacity = capacity;
+	return 0;
+}
+
 int lm_sightings_add(struct lm_sightings *sightings, const struct lm_judge_access *access,
 		     size_t party)
 {
-	if (sightings->count == sightings->capacity &&
-	    lm_array_reserve(&sightings->all, &sightings->capacity, sightings->count + 1,
-			     sizeof(*sightings->all)))
+	if (sightings->count == sightings->capacity && grow(sightings))
 		return -ENOMEM;
 	sightings->all[sightings->count++] = (struct lm_sighting){
 		.time = access->time,
