@@ -105,7 +105,7 @@ goals:
     description: describing every process on one thread, with one of 1,000 threads and 30,000 mappings
     background: "{workloads}/crowd"
     ready: ready
-    rounds: 10
+    rounds: 30
     runs:
       - &synthesize
         tool: linesman
@@ -132,7 +132,7 @@ goals:
     description: reporting on a million generated samples, 40% of them on 200 contended lines
     generated: true
     prepare: ["{workloads}/generate_recording {scratch}/1M.data 1000000"]
-    rounds: 8
+    rounds: 16
     runs:
       - &report
         tool: linesman
