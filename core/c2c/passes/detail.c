@@ -219,6 +219,7 @@ INLINED int count_batch(const struct batch batch, const struct lm_lane_item *sam
 			rows[i] = find_row(batch, samples[i].item);
 		if (!rows[i])
 			return -ENOMEM;
+		__builtin_prefetch(&access_of(samples[i].item, batch.inferred)->width);
 		__builtin_prefetch(rows[i]->threads.cells);
 		__builtin_prefetch(rows[i]->cpus.cells);
 		__builtin_prefetch(rows[i]->classes.cells);

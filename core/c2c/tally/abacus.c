@@ -27,8 +27,9 @@ static int make_cell(struct lm_tally_store *store, struct lm_abacus *abacus, int
 		return 0;
 	while (width < end - low)
 		width = MAX(2 * width, CROWD_WIDTH);
-	/* The next new id may come on either side. */
-	low = MAX(MIN(low - (width - (end - low)) / 2, (int64_t)INT32_MAX + 1 - width), INT32_MIN);
+	/* CPUs and classes are numbered from 0. Another new id may come on either side. */
+	low = low >= 0 && end <= width ? 0 : low - (width - (end - low)) / 2;
+	low = MAX(MIN(low, (int64_t)INT32_MAX + 1 - width), INT32_MIN);
 	for (uint32_t i = from; i < to; i++)
 		used[i] = abacus->cells[i];
 	if (width > abacus->width) {

@@ -36,7 +36,7 @@ struct lm_memo_part {
 /* The parts of several groups may overlap, and one that has grown has forgotten its keys. */
 static inline struct lm_memo_part lm_memo_part(struct lm_memo *memo, size_t group, size_t keys)
 {
-	size_t size = MIN(4ULL << (63 - __builtin_clzll(keys | 8)), ARRAY_SIZE(memo->sets));
+	size_t size = MIN(4ULL << (63 - __builtin_clzll(keys | 32)), ARRAY_SIZE(memo->sets));
 
 	return (struct lm_memo_part){ &memo->sets[group * size % ARRAY_SIZE(memo->sets)],
 				      size - 1 };

@@ -58,6 +58,10 @@ sort(struct lm_ticket *tickets, struct lm_ticket *room, size_t count, enum lm_ti
 	}
 	for (size_t i = 0; i < count; i++)
 		room[places[(key_of(&tickets[i], by) - least) >> shift]++] = tickets[i];
+	if (!shift) {
+		memcpy(tickets, room, count * sizeof(*tickets));
+		return;
+	}
 	for (uint32_t bin = 0, start = 0; fullest > FEW && bin < bins; start = places[bin++]) {
 		if (places[bin] - start > FEW)
 			lm_tickets_sort(room + start, tickets + start, places[bin] - start, by);
