@@ -36,8 +36,8 @@ struct lm_relay {
 	pthread_t thread;
 	int (*close)(void *user);
 
-	alignas(LM_CACHE_LINE)
-		pthread_mutex_t lock; /* guards the rest, and the parcels' contents */
+	/* Guards the rest, and the parcels' contents. */
+	alignas(LM_CACHE_LINE) pthread_mutex_t lock;
 	pthread_cond_t changed;
 	struct lm_parcel *spares;
 	size_t posted_count;
