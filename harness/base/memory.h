@@ -26,9 +26,8 @@ __attribute__((returns_nonnull)) void *array_append(void *array, size_t *count, 
 #define APPEND(array, count) ((__typeof__(array))array_append(&(array), &(count), sizeof(*(array))))
 
 /*
- * Has what is allocated next come in huge pages, where the kernel gives them on request. In a
- * guest a small page's first use takes 2 us, which is a tenth of a large report's time. Call it
- * once.
+ * Has what is allocated next come in huge pages, where the kernel gives them on request. Call
+ * it once. In a guest, the faults of small pages take a tenth of a large report's time.
  */
 void use_huge_pages(void);
 
