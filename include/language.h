@@ -9,6 +9,9 @@
 #include <sys/param.h> /* MIN, MAX, roundup */
 #include <unistd.h>
 
+/* For prefetching and for alignment, where a wrong guess costs only time. */
+#define CACHE_LINE 64
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
 /* -1, 0 or 1, for qsort() and bsearch(). */

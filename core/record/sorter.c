@@ -5,7 +5,6 @@
 
 #include <string.h>
 
-#define CACHE_LINE 64
 #define LEAST_RUNS 4
 #define CHUNK_SIZE (120 << 10) /* above the longest record, below malloc's use of mmap() */
 

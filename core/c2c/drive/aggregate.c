@@ -87,8 +87,8 @@ void lm_c2c_free(struct lm_c2c *c2c)
 		lm_arena_release(&c2c->crowds[track].threads);
 		lm_pool_release(&c2c->crowds[track].pool);
 	}
-	for (size_t i = 0; i < c2c->lines.count; i++)
-		lm_line_detail_release(((struct lm_line *)lm_table_at(&c2c->lines, i))->detail);
+	for (size_t i = 0; i < c2c->detail_count; i++)
+		lm_line_detail_release(&c2c->details[i]);
 	lm_table_release(&c2c->classes.classes);
 	lm_key_maker_release(&c2c->keys);
 	lm_table_release(&c2c->thread_names);

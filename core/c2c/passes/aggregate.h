@@ -112,8 +112,8 @@ struct lm_c2c {
 	struct lm_c2c_finding **findings;
 	size_t finding_count;
 	struct lm_crowd_store {
-		struct lm_arena
-			threads; /* side by side, since all accesses point at the same few */
+		/* Side by side, since all accesses point at the same few. */
+		struct lm_arena threads;
 		struct lm_pool pool;
 	} crowds[LM_RELAY_TRACKS];
 	struct lm_pool pool;

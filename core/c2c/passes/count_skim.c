@@ -4,7 +4,7 @@
 #include "symbol/resolver.h"
 
 /* What is known of one sample of a run. */
-struct finding {
+struct located {
 	struct lm_line_key key;
 	struct lm_kind kind;
 	const struct lm_mapping *code;
@@ -16,12 +16,12 @@ struct finding {
 
 /* Some of them. Adding one on a condition takes no branch: see skim.h. */
 struct selection {
-	struct finding *at[LM_SAMPLE_RUN_LIMIT];
-	struct finding **end;
+	struct located *at[LM_SAMPLE_RUN_LIMIT];
+	struct located **end;
 };
 
 struct sifted {
-	struct finding all[LM_SAMPLE_RUN_LIMIT];
+	struct located all[LM_SAMPLE_RUN_LIMIT];
 	struct selection candidates; /* they may be on a shared or chosen line */
 	struct selection fill_buffer_hits;
 };
@@ -58,7 +58,7 @@ static int sift_slowly(struct lm_c2c *c2c, const struct lm_sample_run *run, size
 {
 	const struct lm_fixed_layout *at = &run->plan->fixed;
 	const uint64_t *words = lm_run_sample(run, index), source = words[at->data_source];
-	struct finding *found = &sifted->all[index];
+	struct located *found = &sifted->all[index];
 	struct lm_observation seen;
 
 	seen.access.ip = words[at->ip];
@@ -70,7 +70,7 @@ static int sift_slowly(struct lm_c2c *c2c, const struct lm_sample_run *run, size
 		return -ENOMEM;
 	make_view(c2c, c2c->code_views, &seen, seen.access.ip);
 	make_view(c2c, c2c->data_views, &seen, seen.access.address);
-	*found = (struct finding){ .kind = lm_c2c_kind_of(c2c, seen.class),
+	*found = (struct located){ .kind = lm_c2c_kind_of(c2c, seen.class),
 				   .code = seen.code,
 				   .data = seen.data,
 				   .words = words };
@@ -94,8 +94,8 @@ __attribute__((noinline)) static size_t sift(struct lm_c2c *c2c, const struct lm
 	const struct lm_fixed_layout at = run->plan->fixed;
 	const uint64_t epoch = lm_viewer(0, 0, c2c->changes_applied), mask = weight_mask(run->plan);
 	const uint64_t *words = lm_run_sample(run, first), line_mask = c2c->keys.line_mask;
-	struct finding **candidate = sifted->candidates.end, **hit = sifted->fill_buffer_hits.end;
-	struct finding *found = &sifted->all[first], *const end = &sifted->all[run->count];
+	struct located **candidate = sifted->candidates.end, **hit = sifted->fill_buffer_hits.end;
+	struct located *found = &sifted->all[first], *const end = &sifted->all[run->count];
 	const size_t stride = lm_run_stride(run);
 
 	for (; found < end; found++, words += stride) {
@@ -147,10 +147,10 @@ static int find_lines(struct lm_c2c *c2c, const struct lm_event_plan *plan,
 		      struct selection *candidates)
 {
 	const struct lm_memo_part memo = lm_c2c_line_memo(c2c);
-	struct finding **kept = candidates->at, **const end = candidates->end;
+	struct located **kept = candidates->at, **const end = candidates->end;
 
-	for (struct finding **next = candidates->at; next < end; next++) {
-		struct finding *found = *next;
+	for (struct located **next = candidates->at; next < end; next++) {
+		struct located *found = *next;
 		const struct lm_line *line = found->line = lm_c2c_find_line(c2c, memo, &found->key);
 
 		if (line && line->detail)
@@ -168,9 +168,9 @@ static int find_sites(struct lm_c2c *c2c, size_t ip, const struct selection *cho
 {
 	const struct lm_memo_part memo = lm_c2c_site_memo(c2c);
 
-	for (struct finding *const *next = chosen->at, *const *end = chosen->end; next < end;
+	for (struct located *const *next = chosen->at, *const *end = chosen->end; next < end;
 	     next++) {
-		struct finding *found = *next;
+		struct located *found = *next;
 
 		found->site = lm_c2c_decoded_site(
 			c2c, memo, (struct lm_site_key){ found->code, found->words[ip] },
@@ -187,9 +187,9 @@ static int relay_chosen(struct lm_c2c *c2c, const struct lm_event_plan *plan,
 	const struct lm_fixed_layout at = plan->fixed;
 	const uint64_t mask = weight_mask(plan);
 
-	for (struct finding *const *next = chosen->at, *const *end = chosen->end; next < end;
+	for (struct located *const *next = chosen->at, *const *end = chosen->end; next < end;
 	     next++) {
-		const struct finding *found = *next;
+		const struct located *found = *next;
 		const uint64_t *words = found->words;
 		struct lm_hot_sample *hot = lm_c2c_place_hot(c2c, found->line, words[at.time]);
 
@@ -212,13 +212,13 @@ static int relay_chosen(struct lm_c2c *c2c, const struct lm_event_plan *plan,
 static void add_refills(struct lm_c2c *c2c, struct selection *hits)
 {
 	static const struct lm_line unknown;
-	struct finding **kept = hits->at;
+	struct located **kept = hits->at;
 
-	for (struct finding **next = hits->at; next < hits->end; next++) {
+	for (struct located **next = hits->at; next < hits->end; next++) {
 		*kept = *next;
 		kept += !((*next)->line ?: &unknown)->shared;
 	}
-	for (struct finding **next = hits->at; next < kept; next++)
+	for (struct located **next = hits->at; next < kept; next++)
 		lm_refills_add(&c2c->refills, &(*next)->key);
 }
 

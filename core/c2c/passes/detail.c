@@ -302,8 +302,6 @@ void lm_detail_counter_release(struct lm_detail_counter *counter)
 
 void lm_line_detail_release(struct lm_line_detail *detail)
 {
-	if (!detail)
-		return;
 	for (size_t i = 0; i < detail->copy_count; i++)
 		lm_judge_free(detail->copies[i].judge);
 	free(detail->copies);

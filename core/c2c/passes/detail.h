@@ -137,7 +137,7 @@ int lm_detail_close(void *user);
 /* Sets the line's judgement. @kin is as for lm_judge_finish(). Returns 0 or -ENOMEM. */
 int lm_line_detail_judge(struct lm_line_detail *detail, const struct lm_watched *kin);
 
-/* Frees the rows; and what one line holds, where @detail may be NULL. */
+/* Frees the rows; and what one line holds. */
 void lm_detail_counter_release(struct lm_detail_counter *counter);
 void lm_line_detail_release(struct lm_line_detail *detail);
 

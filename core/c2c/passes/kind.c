@@ -27,15 +27,9 @@ void lm_kinds_init(struct lm_kind_slot *slots)
 
 static int settle(struct lm_c2c *c2c, struct lm_kind_slot *slot)
 {
-	struct lm_tally_entry *total;
-
-	if (!slot->samples)
-		return 0;
-	total = lm_tally_at(&c2c->stats.tally, slot->kind.class);
-	if (!total)
+	if (slot->samples &&
+	    lm_stats_add_many(&c2c->stats, slot->kind.class, slot->samples, slot->latency))
 		return -ENOMEM;
-	total->first += slot->samples;
-	total->second += slot->latency;
 	slot->samples = slot->latency = 0;
 	return 0;
 }

@@ -197,8 +197,8 @@ static int prepare_detail(struct lm_c2c *c2c)
 int lm_c2c_choose_lines(struct lm_c2c *c2c)
 {
 	struct lm_line *lines = (struct lm_line *)c2c->lines.entries;
-	struct lm_line_detail *details;
 	uint64_t total = 0;
+	size_t chosen = 0;
 
 	if (!c2c->begun)
 		lm_c2c_begin(c2c);
@@ -209,16 +209,16 @@ int lm_c2c_choose_lines(struct lm_c2c *c2c)
 		total += lines[i].metric;
 	for (size_t i = 0; i < c2c->lines.count; i++) {
 		lines[i].listed = deserves_listing(c2c, &lines[i], total);
-		c2c->detail_count += lines[i].listed || lines[i].kept;
+		chosen += lines[i].listed || lines[i].kept;
 	}
-	c2c->details = details = lm_c2c_allocate(c2c, c2c->detail_count, sizeof(*details));
-	if (!details)
+	c2c->details = lm_c2c_allocate(c2c, chosen, sizeof(*c2c->details));
+	if (!c2c->details)
 		return -ENOMEM;
 	for (size_t i = 0; i < c2c->lines.count; i++) {
 		struct lm_line *line = &lines[i];
 
 		if (line->listed || line->kept) {
-			line->detail = details++;
+			line->detail = &c2c->details[c2c->detail_count++];
 			line->detail->spread = lm_spread_of(&c2c->spreads, &line->key);
 			line->detail->stride = MAX(
 				MIN(total / JUDGED_IN_RECORDING, line->metric / JUDGED_ON_LINE), 1);

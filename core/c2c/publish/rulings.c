@@ -13,11 +13,6 @@ struct kin {
 	struct lm_watched watched;
 };
 
-static struct lm_line *line_at(const struct lm_c2c *c2c, size_t index)
-{
-	return lm_table_at(&c2c->lines, index);
-}
-
 static struct kin *kin_of(const struct lm_c2c *c2c, struct lm_table *kins,
 			  const struct lm_line_detail *detail)
 {
@@ -55,14 +50,13 @@ static int judge_with_kin(struct lm_c2c *c2c)
 	__attribute__((cleanup(lm_table_release))) struct lm_table kins =
 		LM_TABLE(const void *, struct kin);
 
-	for (size_t i = 0; i < c2c->lines.count; i++)
-		if (line_at(c2c, i)->detail && add_to_kin(c2c, &kins, line_at(c2c, i)->detail))
+	for (size_t i = 0; i < c2c->detail_count; i++)
+		if (add_to_kin(c2c, &kins, &c2c->details[i]))
 			return -ENOMEM;
-	for (size_t i = 0; kins.count && i < c2c->lines.count; i++) {
-		struct lm_line_detail *detail = line_at(c2c, i)->detail;
-		const struct kin *kin = detail ? kin_of(c2c, &kins, detail) : NULL;
+	for (size_t i = 0; kins.count && i < c2c->detail_count; i++) {
+		const struct kin *kin = kin_of(c2c, &kins, &c2c->details[i]);
 
-		if (detail && (!kin || lm_line_detail_judge(detail, &kin->watched)))
+		if (!kin || lm_line_detail_judge(&c2c->details[i], &kin->watched))
 			return -ENOMEM;
 	}
 	return 0;
@@ -126,7 +120,7 @@ int lm_c2c_rule_on_lines(struct lm_c2c *c2c)
 	if (judge_with_kin(c2c) || lm_c2c_blame_stores(c2c))
 		return -ENOMEM;
 	for (size_t i = 0; i < c2c->lines.count; i++) {
-		struct lm_line *line = line_at(c2c, i);
+		struct lm_line *line = lm_table_at(&c2c->lines, i);
 
 		if (line->detail && lm_c2c_is_inferred(c2c))
 			rule_on_inferred(c2c, line);

@@ -33,7 +33,7 @@ static void fetch(const struct lm_parcel *parcel, size_t item_size)
 {
 	const volatile char *end = parcel->items + parcel->count * item_size;
 
-	for (const volatile char *at = (const char *)parcel; at < end; at += LM_CACHE_LINE)
+	for (const volatile char *at = (const char *)parcel; at < end; at += CACHE_LINE)
 		(void)*at;
 }
 

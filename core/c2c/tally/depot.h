@@ -6,13 +6,14 @@
 #ifndef LM_C2C_DEPOT_H
 #define LM_C2C_DEPOT_H
 
+#include "language.h"
+
 #include <stdalign.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define LM_PARCEL_ITEMS 512
 #define LM_LANE_BATCH 128
-#define LM_CACHE_LINE 64
 
 /* Items in the order in which they came. Choosing and sorting them reads only the two arrays. */
 struct lm_parcel {
@@ -21,7 +22,7 @@ struct lm_parcel {
 	uint64_t from; /* the items that have left are those older than this; starts as 0 */
 	uint64_t times[LM_PARCEL_ITEMS]; /* none is UINT64_MAX */
 	uint32_t lanes[LM_PARCEL_ITEMS];
-	alignas(LM_CACHE_LINE) char items[];
+	alignas(CACHE_LINE) char items[];
 };
 
 struct lm_lane_item {

@@ -37,12 +37,10 @@ struct lm_relay {
 	int (*close)(void *user);
 
 	/* Guards the rest, and the parcels' contents. */
-	alignas(LM_CACHE_LINE) pthread_mutex_t lock;
+	alignas(CACHE_LINE) pthread_mutex_t lock;
 	pthread_cond_t changed;
 	struct lm_parcel *spares;
-	size_t posted_count;
 	size_t unsettled_count; /* the parcels that are posted or stored */
-	bool helping; /* the thread delivers */
 	bool ending;
 	int result;
 	struct track tracks[LM_RELAY_TRACKS];
@@ -72,6 +70,24 @@ struct lm_relay *lm_relay_new(size_t item_size, const struct lm_relay_crew *crew
 static size_t parcel_size(const struct lm_relay *relay)
 {
 	return sizeof(struct lm_parcel) + LM_PARCEL_ITEMS * relay->item_size;
+}
+
+static size_t count_posted(const struct lm_relay *relay)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < LM_RELAY_TRACKS; i++)
+		count += relay->tracks[i].posted_count;
+	return count;
+}
+
+static bool has_taken_track(const struct lm_relay *relay)
+{
+	for (size_t i = 0; i < LM_RELAY_TRACKS; i++) {
+		if (relay->tracks[i].taken)
+			return true;
+	}
+	return false;
 }
 
 /* Of the tracks that are due a delivery, the one with most posted; or NULL. */
@@ -111,7 +127,6 @@ static void deliver(struct lm_relay *relay, struct track *track)
 	const bool last = time == UINT64_MAX;
 	int result;
 
-	relay->posted_count -= track->posted_count;
 	track->posted_end = &track->posted;
 	track->posted_count = 0;
 	track->taken = true;
@@ -140,9 +155,7 @@ static void *help(void *argument)
 			pthread_cond_wait(&relay->changed, &relay->lock);
 			continue;
 		}
-		relay->helping = true;
 		deliver(relay, track);
-		relay->helping = false;
 		pthread_cond_signal(&relay->changed);
 	}
 	pthread_mutex_unlock(&relay->lock);
@@ -161,7 +174,6 @@ static void post(struct lm_relay *relay, size_t index)
 	*track->posted_end = parcel;
 	track->posted_end = &parcel->next;
 	track->posted_count++;
-	relay->posted_count++;
 	relay->unsettled_count++;
 }
 
@@ -172,12 +184,12 @@ static void keep_up(struct lm_relay *relay)
 		relay->tried = true;
 		relay->threaded = start_helper_thread(&relay->thread, help, relay);
 	}
-	while (!relay->threaded || relay->posted_count >= POST_LIMIT) {
+	while (!relay->threaded || count_posted(relay) >= POST_LIMIT) {
 		struct track *track = next_work(relay);
 
 		if (track)
 			deliver(relay, track);
-		else if (relay->helping)
+		else if (has_taken_track(relay))
 			pthread_cond_wait(&relay->changed, &relay->lock);
 		else
 			return;
@@ -194,7 +206,7 @@ __attribute__((noinline)) static struct lm_parcel *change_parcel(struct lm_relay
 	pthread_mutex_lock(&relay->lock);
 	post(relay, index);
 	keep_up(relay);
-	wakes = relay->posted_count >= WAKING_LOAD && next_work(relay);
+	wakes = count_posted(relay) >= WAKING_LOAD && next_work(relay);
 	failed = relay->result;
 	parcel = failed ? NULL : relay->spares;
 	if (parcel)
@@ -204,7 +216,7 @@ __attribute__((noinline)) static struct lm_parcel *change_parcel(struct lm_relay
 	if (wakes)
 		pthread_cond_signal(&relay->changed);
 	if (!parcel && !failed)
-		parcel = aligned_alloc(LM_CACHE_LINE, parcel_size(relay));
+		parcel = aligned_alloc(CACHE_LINE, parcel_size(relay));
 	if (parcel) {
 		parcel->next = NULL;
 		parcel->count = parcel->from = 0;
@@ -228,9 +240,9 @@ lm_relay_place(struct lm_relay *relay, uint32_t lane, uint64_t time)
 		return NULL;
 	index = parcel->count++;
 	item = parcel->items + index * relay->item_size;
-	__builtin_prefetch(item + 16 * LM_CACHE_LINE, 1);
-	__builtin_prefetch(&parcel->times[index] + 24, 1);
-	__builtin_prefetch(&parcel->lanes[index] + 32, 1);
+	__builtin_prefetch(item + 16 * CACHE_LINE, 1);
+	__builtin_prefetch((char *)&parcel->times[index] + 3 * CACHE_LINE, 1);
+	__builtin_prefetch((char *)&parcel->lanes[index] + 2 * CACHE_LINE, 1);
 	parcel->times[index] = MAX(time == UINT64_MAX ? 0 : time, relay->settled);
 	parcel->lanes[index] = lane;
 	return item;

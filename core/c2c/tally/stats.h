@@ -46,15 +46,22 @@ struct lm_c2c_stats {
 	struct lm_tally tally; /* by class: samples, and their latencies added up */
 };
 
-static inline int lm_stats_add(struct lm_c2c_stats *stats, int class, uint64_t latency)
+/* @latency is that of all @samples together. These two return 0 or -ENOMEM. */
+static inline int lm_stats_add_many(struct lm_c2c_stats *stats, int class, uint64_t samples,
+				    uint64_t latency)
 {
 	struct lm_tally_entry *entry = lm_tally_at(&stats->tally, class);
 
 	if (!entry)
 		return -ENOMEM;
-	entry->first++;
+	entry->first += samples;
 	entry->second += latency;
 	return 0;
+}
+
+static inline int lm_stats_add(struct lm_c2c_stats *stats, int class, uint64_t latency)
+{
+	return lm_stats_add_many(stats, class, 1, latency);
 }
 
 #endif

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 
 #define RARE_ONE_IN 20
-#define POINTERS_IN_CACHE_LINE 8
 
 /* A write shows a thread's part better than a read does, and more samples better than fewer. */
 static bool shows_better(const struct lm_c2c_thread *thread, const struct lm_c2c_thread *other)
@@ -49,7 +48,7 @@ struct usage line_usage(const struct lm_c2c_line *line)
 
 		cursors[i] =
 			(struct cursor){ access->threads, access->threads + access->thread_count };
-		for (size_t at = 0; at < access->thread_count; at += POINTERS_IN_CACHE_LINE)
+		for (size_t at = 0; at < access->thread_count; at += CACHE_LINE / sizeof(void *))
 			__builtin_prefetch(&access->threads[at]);
 	}
 	for (int64_t tid = INT64_MIN, next; tid != INT64_MAX; tid = next) {
